@@ -1,0 +1,107 @@
+/* Every difference between FFmpeg 5.1 and the newest version. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <libavcodec/avcodec.h>
+#include <libavfilter/buffersink.h>
+#include <libavfilter/buffersrc.h>
+#include <libavformat/avformat.h>
+
+#define FFMPEG_6_0 (LIBAVUTIL_VERSION_MAJOR >= 58)
+#define FFMPEG_6_1 (LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(58, 29, 100))
+#define FFMPEG_7_0 (LIBAVUTIL_VERSION_MAJOR >= 59)
+#define FFMPEG_7_1 (LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(59, 39, 100))
+
+#if FFMPEG_6_0
+#define FRAME_DURATION(frame) ((frame)->duration)
+#else
+#define FRAME_DURATION(frame) ((frame)->pkt_duration)
+#endif
+
+static inline bool frame_is_interlaced(const AVFrame *frame)
+{
+#if FFMPEG_6_1
+    return frame->flags & AV_FRAME_FLAG_INTERLACED;
+#else
+    return frame->interlaced_frame;
+#endif
+}
+
+static inline bool frame_is_top_first(const AVFrame *frame)
+{
+#if FFMPEG_6_1
+    return frame->flags & AV_FRAME_FLAG_TOP_FIELD_FIRST;
+#else
+    return frame->top_field_first;
+#endif
+}
+
+static inline void frame_set_fields(AVFrame *frame, bool interlaced, bool top_first)
+{
+#if FFMPEG_6_1
+    frame->flags &= ~(AV_FRAME_FLAG_INTERLACED | AV_FRAME_FLAG_TOP_FIELD_FIRST);
+    frame->flags |= (interlaced ? AV_FRAME_FLAG_INTERLACED : 0) |
+                    (top_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
+#else
+    frame->interlaced_frame = interlaced;
+    frame->top_field_first = top_first;
+#endif
+}
+
+/* Newer filter graphs negotiate colour, and must be told what comes in. */
+static inline void buffersrc_describe_colour(AVBufferSrcParameters *parameters,
+                                             enum AVColorSpace matrix, enum AVColorRange range)
+{
+#if FFMPEG_7_0
+    parameters->color_space = matrix;
+    parameters->color_range = range;
+#else
+    (void)parameters, (void)matrix, (void)range;
+#endif
+}
+
+/* Leaves both alone where the graph does not negotiate colour. */
+static inline void buffersink_read_colour(const AVFilterContext *sink, enum AVColorSpace *matrix,
+                                          enum AVColorRange *range)
+{
+#if FFMPEG_7_0
+    *matrix = av_buffersink_get_colorspace(sink);
+    *range = av_buffersink_get_color_range(sink);
+#else
+    (void)sink, (void)matrix, (void)range;
+#endif
+}
+
+static inline void decoder_allow_threaded_callbacks(AVCodecContext *decoder)
+{
+#if FFMPEG_6_0
+    (void)decoder;
+#else
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    decoder->thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
+}
+
+/* What an encoder accepts. A NULL list means anything. */
+typedef struct EncoderLimits {
+    const enum AVPixelFormat *pix_fmts;
+    const AVRational *frame_rates;
+    const enum AVSampleFormat *sample_fmts;
+    const int *sample_rates;
+    const AVChannelLayout *layouts;
+} EncoderLimits;
+
+EncoderLimits encoder_limits(const AVCodec *codec);
+
+/* A stream's side data, or NULL. */
+const uint8_t *stream_side_data(const AVStream *stream, enum AVPacketSideDataType type,
+                                size_t *size);
+int stream_add_side_data(AVStream *stream, enum AVPacketSideDataType type, const uint8_t *data,
+                         size_t size);
+/* avcodec_parameters_copy(), with the side data in every version. */
+int stream_copy_parameters(AVStream *to, const AVStream *from);
+/* Gives an encoder that is not yet open the static HDR data of its first frame. */
+int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame, AVDictionary **options);

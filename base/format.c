@@ -1,0 +1,117 @@
+#include "base/format.h"
+
+#include <libavcodec/avcodec.h>
+#include <libavutil/hwcontext.h>
+
+#include "base/compat.h"
+
+#define DEPTHS(name) AV_PIX_FMT_##name##10, AV_PIX_FMT_##name##12
+
+static const enum AVPixelFormat native_formats[] = {
+    AV_PIX_FMT_YUV420P,    DEPTHS(YUV420P),  AV_PIX_FMT_YUV422P,  DEPTHS(YUV422P),
+    AV_PIX_FMT_YUV444P,    DEPTHS(YUV444P),  AV_PIX_FMT_GRAY8,    DEPTHS(GRAY),
+    AV_PIX_FMT_YUVA422P,   DEPTHS(YUVA422P), AV_PIX_FMT_YUVA444P, DEPTHS(YUVA444P),
+    AV_PIX_FMT_YUVA420P10, AV_PIX_FMT_YUVA420P, AV_PIX_FMT_YUV411P, AV_PIX_FMT_NONE,
+};
+
+void format_set_pix_fmt(VideoFormat *format, enum AVPixelFormat pix_fmt)
+{
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(pix_fmt);
+    format->pix_fmt = pix_fmt;
+    format->planes = av_pix_fmt_count_planes(pix_fmt);
+    format->depth = layout->comp[0].depth;
+    format->sample_size = (format->depth + 7) / 8;
+    format->shift_x = layout->log2_chroma_w;
+    format->shift_y = layout->log2_chroma_h;
+    if (pix_fmt != pix_fmt_without_range(pix_fmt))
+        format->range = AVCOL_RANGE_JPEG;
+}
+
+VideoFormat format_of_frame(const AVFrame *frame, AVRational time_base, AVRational frame_rate)
+{
+    const AVRational aspect = frame->sample_aspect_ratio;
+    VideoFormat format = {
+        .width = frame->width,
+        .height = frame->height,
+        .range = frame->color_range,
+        .matrix = frame->colorspace,
+        .siting = frame->chroma_location,
+        .aspect = aspect.num > 0 && aspect.den > 0 ? aspect : (AVRational){0, 1},
+        .time_base = time_base,
+        .frame_rate = frame_rate,
+        .interlaced = frame_is_interlaced(frame),
+    };
+    const AVHWFramesContext *card = frame->hw_frames_ctx ? (void *)frame->hw_frames_ctx->data : NULL;
+    format_set_pix_fmt(&format, card ? card->sw_format : frame->format);
+    return format;
+}
+
+bool format_same_pictures(const VideoFormat *a, const VideoFormat *b)
+{
+    return a->width == b->width && a->height == b->height && a->pix_fmt == b->pix_fmt &&
+           a->range == b->range && a->matrix == b->matrix && a->siting == b->siting &&
+           !av_cmp_q(a->aspect, b->aspect);
+}
+
+int format_check_size(int64_t width, int64_t height, FlnError *error)
+{
+    if (width < 1 || height < 1 || width > MAX_SIDE || height > MAX_SIDE)
+        return fail_usage(error,
+                          "a picture of %" PRId64 "x%" PRId64
+                          " is out of range: each side must be from 1 to %d pixels.",
+                          width, height, MAX_SIDE);
+    return 0;
+}
+
+enum AVPixelFormat pix_fmt_without_range(enum AVPixelFormat pix_fmt)
+{
+    switch (pix_fmt) {
+    case AV_PIX_FMT_YUVJ411P: return AV_PIX_FMT_YUV411P;
+    case AV_PIX_FMT_YUVJ420P: return AV_PIX_FMT_YUV420P;
+    case AV_PIX_FMT_YUVJ422P: return AV_PIX_FMT_YUV422P;
+    case AV_PIX_FMT_YUVJ440P: return AV_PIX_FMT_YUV440P;
+    case AV_PIX_FMT_YUVJ444P: return AV_PIX_FMT_YUV444P;
+    default: return pix_fmt;
+    }
+}
+
+bool pix_fmt_is_native(enum AVPixelFormat pix_fmt)
+{
+    for (int i = 0; native_formats[i] != AV_PIX_FMT_NONE; i++)
+        if (native_formats[i] == pix_fmt_without_range(pix_fmt))
+            return true;
+    return false;
+}
+
+enum AVPixelFormat pix_fmt_nearest_native(enum AVPixelFormat pix_fmt)
+{
+    /* Every palette has room for alpha, and almost none uses it. */
+    if (pix_fmt == AV_PIX_FMT_PAL8)
+        return AV_PIX_FMT_YUV444P;
+    const bool has_alpha = av_pix_fmt_desc_get(pix_fmt)->flags & AV_PIX_FMT_FLAG_ALPHA;
+    return avcodec_find_best_pix_fmt_of_list(native_formats, pix_fmt_without_range(pix_fmt),
+                                             has_alpha, NULL);
+}
+
+bool pix_fmt_is_rgb(enum AVPixelFormat pix_fmt)
+{
+    return av_pix_fmt_desc_get(pix_fmt)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
+}
+
+enum AVColorSpace format_matrix(const VideoFormat *format)
+{
+    if (format->matrix != AVCOL_SPC_UNSPECIFIED && format->matrix != AVCOL_SPC_RESERVED &&
+        format->matrix != AVCOL_SPC_RGB)
+        return format->matrix;
+    const bool is_jpeg = format->pix_fmt != pix_fmt_without_range(format->pix_fmt);
+    const bool is_hd = format->width >= 1280 || format->height > 608;
+    return is_hd && !is_jpeg ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
+}
+
+size_t format_bytes(const VideoFormat *format)
+{
+    size_t bytes = 0;
+    for (int plane = 0; plane < format->planes; plane++)
+        bytes += plane_bytes(format, plane);
+    return bytes;
+}

@@ -1,0 +1,23 @@
+/* Single filters from libavfilter, for audio and for video that we have no stage for. */
+#pragma once
+
+#include <libavfilter/avfilter.h>
+
+#include "base/spec.h"
+#include "base/text.h"
+
+/* Whether the filter has the option nearest->word. Offers its other options as candidates. */
+bool lavfi_has_option(const char *filter, Nearest *nearest);
+/* Offers every filter whose first input is of this type. */
+void lavfi_offer_names(enum AVMediaType type, Nearest *nearest);
+
+/* Adds a filter after *last, and makes it the last. It must have one input and one output of
+ * this type. */
+int lavfi_append(AVFilterContext **last, enum AVMediaType type, const char *name,
+                 const char *arguments, FlnError *error);
+/* Checks the names of a filter and its options without creating it. `nearest` may hold other
+ * candidates for the filter's name. */
+int lavfi_check(enum AVMediaType type, const FilterSpec *filter, Nearest nearest, FlnError *error);
+/* Ends the graph with a sink after `last`, and configures it. */
+int lavfi_finish(AVFilterContext *last, enum AVMediaType type, AVFilterContext **sink,
+                 FlnError *error);

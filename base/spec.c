@@ -1,0 +1,123 @@
+#include "base/spec.h"
+
+#include <string.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/mem.h>
+#include <libavutil/opt.h>
+
+#define SPACE " \t\r\n"
+
+static const char *skip_space(const char *text)
+{
+    return text + strspn(text, SPACE);
+}
+
+/* A linear chain may name its two ends, as in "[in]eq[out]". */
+static const char *skip_label(const char *text)
+{
+    text = skip_space(text);
+    const char *end = *text == '[' ? strchr(text, ']') : NULL;
+    return end ? skip_space(end + 1) : text;
+}
+
+static int parse_pin(FilterSpec *filter, FlnError *error)
+{
+    char *at = strchr(filter->name, '@');
+    if (!at)
+        return 0;
+    const char *word = skip_space(at + 1);
+    while (at > filter->name && av_isspace(at[-1]))
+        at--;
+    *at = 0;
+    filter->pin = !strcmp(word, "cpu") ? DEVICE_CPU : !strcmp(word, "gpu") ? DEVICE_GPU : DEVICE_ANY;
+    if (!filter->pin)
+        return fail_usage(error, "%s@%s: a stage can be pinned with @cpu or @gpu, and nothing else.",
+                          filter->name, word);
+    return 0;
+}
+
+static int parse_filter(FilterSpec *filter, const char **text, FlnError *error)
+{
+    if (!(filter->name = av_get_token(text, "=,;[")))
+        return fail_memory(error);
+    const bool has_arguments = **text == '=';
+    *text += has_arguments;
+    if (!(filter->arguments = has_arguments ? av_get_token(text, ",;[") : av_strdup("")))
+        return fail_memory(error);
+    return parse_pin(filter, error);
+}
+
+/* Explains the slips that would otherwise be reported as a strange filter name. */
+static int check_filter(const FilterSpec *filter, const FilterSpec *before, FlnError *error)
+{
+    const char *name = filter->name;
+    if (!*name)
+        return fail_usage(error, "the chain has a filter with no name. Look for a stray , or =.");
+    if (before && av_isdigit(*name) && *before->arguments &&
+        av_isdigit(strchr(before->arguments, 0)[-1]))
+        return fail_usage(error,
+                          "%s=%s,%s: a comma separates filters. Write decimals with a point, and "
+                          "separate options with colons.",
+                          before->name, before->arguments, name);
+    if (name[strcspn(name, SPACE ":")])
+        return fail_usage(error,
+                          "\"%s\" is not a filter's name. Separate filters with commas, and put = "
+                          "before a filter's options.",
+                          name);
+    const char *pin = strrchr(filter->arguments, '@');
+    if (pin && (!strcmp(pin, "@gpu") || !strcmp(pin, "@cpu")))
+        return fail_usage(error, "%s=%s: the pin goes after the name, as in %s%s=%.*s.", name,
+                          filter->arguments, name, pin, (int)(pin - filter->arguments),
+                          filter->arguments);
+    return 0;
+}
+
+int spec_parse(ChainSpec *spec, const char *text, FlnError *error)
+{
+    *spec = (ChainSpec){0};
+    av_strstart(text, "\xEF\xBB\xBF", &text);
+    for (text = skip_label(text); *text; text = skip_space(text + (*text == ','))) {
+        if (spec->count == MAX_STAGES)
+            return fail_usage(error, "a chain can have at most %d stages.", MAX_STAGES);
+        FilterSpec *filter = &spec->filters[spec->count++];
+        TRY(parse_filter(filter, &text, error));
+        if (*text == '[' && !*skip_label(text))
+            text = skip_label(text);
+        if (*text == ';' || *text == '[')
+            return fail_usage(error,
+                              "the chain branches at \"%.20s\". Only linear chains work: filters "
+                              "separated by commas.",
+                              text);
+        TRY(check_filter(filter, spec->count > 1 ? filter - 1 : NULL, error));
+    }
+    return 0;
+}
+
+void spec_free(ChainSpec *spec)
+{
+    for (int i = 0; i < spec->count; i++) {
+        av_freep(&spec->filters[i].name);
+        av_freep(&spec->filters[i].arguments);
+    }
+    spec->count = 0;
+}
+
+int argument_next(Argument *argument, FlnError *error)
+{
+    argument_free(argument);
+    if (!*argument->rest)
+        return 0;
+    TRY(check(error,
+              av_opt_get_key_value(&argument->rest, "=", ":", AV_OPT_FLAG_IMPLICIT_KEY,
+                                   &argument->key, &argument->value),
+              "read the options"));
+    argument->rest += *argument->rest == ':';
+    return 1;
+}
+
+void argument_free(Argument *argument)
+{
+    av_freep(&argument->key);
+    av_freep(&argument->value);
+}

@@ -1,0 +1,34 @@
+/* The text of a linear filter chain, video or audio, in FFmpeg's syntax. */
+#pragma once
+
+#include "base/error.h"
+
+enum { MAX_STAGES = 64 };
+
+typedef enum Device { DEVICE_ANY, DEVICE_CPU, DEVICE_GPU } Device;
+
+typedef struct FilterSpec {
+    char *name;
+    char *arguments; /* "" for none */
+    Device pin;
+} FilterSpec;
+
+typedef struct ChainSpec {
+    FilterSpec filters[MAX_STAGES];
+    int count;
+} ChainSpec;
+
+/* Splits "a=x:y,b@gpu" into filters. Free the result whether or not this succeeds. */
+int spec_parse(ChainSpec *spec, const char *text, FlnError *error);
+void spec_free(ChainSpec *spec);
+
+/* Steps through "1:2:key=value". Start from {.rest = arguments}. */
+typedef struct Argument {
+    const char *rest;
+    char *key; /* NULL for a value given by position */
+    char *value;
+} Argument;
+
+/* Returns 1 with the next argument or 0 at the end. Stopping early needs argument_free(). */
+int argument_next(Argument *argument, FlnError *error);
+void argument_free(Argument *argument);

@@ -1,0 +1,30 @@
+/* Reading what people type. */
+#pragma once
+
+#include "base/error.h"
+
+/* Finds the candidate that a mistyped word most likely meant. Start from {.word = ...}. */
+typedef struct Nearest {
+    const char *word;
+    const char *best; /* NULL while no candidate is close */
+    int distance;
+} Nearest;
+
+void nearest_offer(Nearest *nearest, const char *candidate);
+/* Adds ` Did you mean "best"?` to the message, if a candidate was close. */
+void nearest_suggest(const Nearest *nearest, FlnError *error);
+
+/* A whole number within min..max. `name` is what the message calls it. */
+int parse_int(const char *name, const char *text, int min, int max, int *value, FlnError *error);
+/* Seconds, or [HH:]MM:SS[.m], as microseconds. */
+int parse_time(const char *name, const char *text, int64_t *value, FlnError *error);
+/* The index of `text` in a NULL-terminated list. */
+int parse_choice(const char *name, const char *text, const char *const *choices, FlnError *error);
+
+/* av_strtod() and av_expr_parse() follow the thread's locale; this pins it to "C" for a while. */
+typedef struct NumericLocale {
+    void *ours, *theirs;
+} NumericLocale;
+
+NumericLocale numeric_locale_enter(void);
+void numeric_locale_leave(NumericLocale locale);

@@ -1,0 +1,69 @@
+/* What every kernel starts from. The tests compile the same sources for the host, where
+ * tests/standin/device.h supplies CUDA's words and its own FLN_KERNEL. */
+#pragma once
+
+#include "filters/pixel.h"
+
+#ifdef __CUDACC__
+/* Defines a kernel that sees `batch` and `args`. Its name begins with its .cu file's and "_". */
+#define FLN_KERNEL(name, Arguments)                                                                \
+    extern "C" __global__ void name(const GpuBatch batch, const Arguments args)
+#define FLN_DYNAMIC_SHARED(Type, name)                                                             \
+    extern __shared__ uint4 dynamic_shared[];                                                      \
+    Type *const name = reinterpret_cast<Type *>(dynamic_shared)
+#define FLN_DEVICE static __device__ __forceinline__
+#else
+#include "tests/standin/device.h"
+#endif
+
+/* Defines name_8 and name_16, which call the template name<Sample>(batch, args). */
+#define FLN_KERNEL_BY_DEPTH(name, Arguments)                                                       \
+    FLN_KERNEL(name##_8, Arguments)                                                                \
+    {                                                                                              \
+        name<uint8_t>(batch, args);                                                                \
+    }                                                                                              \
+    FLN_KERNEL(name##_16, Arguments)                                                               \
+    {                                                                                              \
+        name<uint16_t>(batch, args);                                                               \
+    }
+
+FLN_DEVICE int thread_x()
+{
+    return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+FLN_DEVICE int thread_y()
+{
+    return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+}
+
+template <typename Sample> FLN_DEVICE Sample *row_of(const GpuPlane &plane, int y)
+{
+    return reinterpret_cast<Sample *>(plane.data + static_cast<ptrdiff_t>(y) * plane.pitch);
+}
+
+/* N neighbouring samples that move in one access of 4, 8 or 16 bytes. */
+template <typename Sample, int N> struct alignas(sizeof(Sample) * N) Samples {
+    Sample at[N];
+};
+
+/* x is a multiple of N. */
+template <typename Sample, int N>
+FLN_DEVICE Samples<Sample, N> load_samples(const GpuPlane &plane, int x, int y)
+{
+    return *reinterpret_cast<const Samples<Sample, N> *>(row_of<Sample>(plane, y) + x);
+}
+
+/* Stores output samples, through the next stage's curve if that is fused with this one. A stage
+ * that writes all its output this way declares applies_curves. */
+template <typename Sample, int N>
+FLN_DEVICE void store_samples(const GpuBatch &batch, const GpuFrame &frame, int plane, int x, int y,
+                              Samples<Sample, N> samples)
+{
+    if (const uint16_t *curve = batch.curve[plane]) {
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            samples.at[i] = static_cast<Sample>(__ldg(&curve[samples.at[i] % CURVE_SIZE]));
+    }
+    *reinterpret_cast<Samples<Sample, N> *>(row_of<Sample>(frame.out[plane], y) + x) = samples;
+}

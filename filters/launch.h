@@ -1,0 +1,29 @@
+/* Kernel launches as data. A stage calls no CUDA function: the engine issues, batches, counts and
+ * times what it lists here. Launches run in order, each after the one before has finished. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MAX_LAUNCHES = 64, MAX_LAUNCH_ARGUMENTS = 192, ALL_PLANES = -1 };
+
+typedef struct Launch {
+    const char *kernel; /* as given to FLN_KERNEL */
+    int plane;          /* the one plane that it computes, or ALL_PLANES */
+    int grid[2];
+    int block[2];
+    /* Normally blockIdx.z is the frame's index in the batch. A kernel that carries state from frame
+     * to frame gets one layer of blocks, and walks through batch.count frames itself. */
+    bool walks_frames;
+    size_t shared_bytes; /* for FLN_DYNAMIC_SHARED; at most 48 KiB */
+    alignas(16) unsigned char arguments[MAX_LAUNCH_ARGUMENTS];
+} Launch;
+
+typedef struct LaunchList {
+    Launch launches[MAX_LAUNCHES];
+    int count;
+} LaunchList;
+
+/* Copies `size` bytes of `arguments`, which become the kernel's second parameter. */
+void launch_add(LaunchList *list, Launch launch, const void *arguments, size_t size);

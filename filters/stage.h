@@ -1,0 +1,159 @@
+/* The stage contract. A stage says what it needs and computes rows; the engines own loops, memory,
+ * threads and time. Everything that can fail happens in configure(). After that a Stage is
+ * read-only, and shared by all threads. docs/adding-a-stage.md walks through an example. */
+#pragma once
+
+#include "base/host.h"
+#include "base/pool.h"
+#include "filters/launch.h"
+#include "filters/options.h"
+#include "filters/pixel.h"
+
+typedef struct Stage Stage;
+
+/* One view for a whole plane (mask -1) and for a ring of rows, so that fused and unfused runs share
+ * their kernels. Consecutive rows need not be adjacent: always go through row_at(). */
+typedef struct Rows {
+    uint8_t *base;
+    ptrdiff_t pitch;
+    int mask;
+} Rows;
+
+static inline uint8_t *row_at(Rows rows, int y)
+{
+    return rows.base + (y & rows.mask) * rows.pitch;
+}
+
+typedef struct RowSpan {
+    int first, end; /* `end` is one past the last */
+} RowSpan;
+
+/* Some rows of one output plane of one frame. A plane's strips come in order, from row 0 to its
+ * last, on one thread; strips of the frame's other planes may come between them.
+ *
+ * Input rows are never written, and may be unaligned. Up to OVERREAD bytes after a row's end may be
+ * read, and hold anything; nothing before its start may be. Output rows are aligned to 64 bytes,
+ * and may be written up to the next multiple of ROW_ALIGN samples. */
+typedef struct Strip {
+    int plane;
+    int first, end;
+    Rows in[MAX_PLANES];
+    Rows previous[MAX_PLANES], next[MAX_PLANES]; /* as in GpuFrame */
+    Rows out;
+    FrameFacts facts;
+    void *scratch; /* scratch_size bytes, aligned to 64; kept between one plane's strips */
+    void *state;   /* state_size bytes, aligned to 64; the previous frame has passed these rows */
+    void *result;  /* result_size bytes, zeroed for each frame */
+} Strip;
+
+typedef void RowsFunction(const Stage *stage, const Strip *strip);
+
+/* One named measurement of a frame. */
+typedef struct Figure {
+    const char *name;
+    double value;
+} Figure;
+
+enum { MAX_FIGURES = 16 };
+
+typedef struct StageClass {
+    const char *name;
+    const char *summary; /* one line, for `framelane stages` */
+    bool has_twin;       /* FFmpeg's filter of this name can stand in for what we cannot do */
+    const Option *options;
+    size_t size; /* of the stage's own struct, which starts zeroed but for the options */
+
+    /* Given `in`, declares the rest of the Stage, with plain C in rows[]. `out` starts as `in`. */
+    int (*configure)(Stage *stage, FlnError *error);
+    /* Optional tiers, called in order after configure(), that overwrite rows[] and may add to
+     * scratch_size and row_step. Set both with STAGE_SIMD(name). */
+    void (*use_avx2)(Stage *stage);
+    void (*use_avx512)(Stage *stage);
+    /* Optional: the rows of input plane `source` that `rows` of output plane `plane` may read, in
+     * any frame. The engine cuts the span to the picture. The default is the same plane's rows,
+     * with `radius` more on either side. */
+    RowSpan (*rows_needed)(const Stage *stage, int plane, int source, RowSpan rows);
+    /* Lists the kernels that compute a batch of frames on the card, in order. */
+    void (*describe_launches)(const Stage *stage, LaunchList *list);
+    /* With result_size: turns one frame's result into figures, and returns their number. */
+    int (*read_result)(const Stage *stage, const void *result, Figure figures[MAX_FIGURES]);
+    /* Optional: roughly how many arithmetic operations an output frame takes by the definition. The
+     * planner scales its measurements by this; the default is one for each sample written. */
+    double (*operations)(const Stage *stage);
+} StageClass;
+
+struct Stage {
+    const StageClass *class;
+    void *self; /* the stage's own struct */
+    VideoFormat in, out;
+
+    /* A plane with no function is passed on untouched, on either device. */
+    RowsFunction *rows[MAX_PLANES];
+    int radius[MAX_PLANES];
+    int row_step; /* strips start at multiples of this, 1 by default */
+
+    bool reads_neighbours;  /* previous and next frames */
+    bool deinterlaces;      /* output frames are progressive */
+    bool doubles_rate;      /* two outputs an input; needs reads_neighbours */
+    bool skips_progressive; /* a progressive frame gives one output even so */
+
+    /* The output is a window on the input with this corner, in luma samples. On the CPU that takes
+     * no rows[]; on the card the stage's launches copy every plane, to keep rows aligned. */
+    bool is_window;
+    int window_x, window_y;
+
+    /* From stage_allocate_tables(). Copied to the card as it is, so it holds no pointers. */
+    void *tables;
+    size_t tables_size;
+    /* Carried from frame to frame; anything on the first. Each device has its own layout. */
+    size_t state_size;
+    size_t scratch_size, gpu_scratch_size;
+    /* A stage with a result only looks: its rows[] get no output, and every plane is passed on. */
+    size_t result_size;
+
+    /* Where a plane's output is curve[input sample] and nothing more: CURVE_SIZE entries within
+     * `tables`. On the card the engine can then drop this plane's launch, and have the stage before
+     * apply the curve as it stores, if that one declares applies_curves (see store_samples()). */
+    const uint16_t *curve[MAX_PLANES];
+    bool applies_curves;
+};
+
+#if FLN_X86
+#define STAGE_SIMD(name) .use_avx2 = name##_use_avx2, .use_avx512 = name##_use_avx512
+#else
+#define STAGE_SIMD(name) .use_avx2 = NULL
+#endif
+
+/* ---- For stages ---- */
+
+/* Zeroed, aligned to 64 and freed with the stage. Once for a stage; NULL if out of memory. */
+void *stage_allocate_tables(Stage *stage, size_t size);
+
+/* ---- For engines ---- */
+
+/* Ends with NULL. */
+extern const StageClass *const stage_classes[];
+const StageClass *stage_find(const char *name);
+
+/* Checks what can be checked without a format. May return ERROR_UNSUPPORTED. */
+int stage_check_options(const StageClass *class, const char *arguments, FlnError *error);
+/* `in` must be native, and the processor must have `isa`. May return ERROR_UNSUPPORTED. */
+int stage_open(Stage **stage, const StageClass *class, const char *arguments, const VideoFormat *in,
+               Isa isa, FlnError *error);
+void stage_close(Stage **stage);
+
+/* Within the picture; empty if `source` is not read. */
+RowSpan stage_rows_needed(const Stage *stage, int plane, int source, RowSpan rows);
+/* Whether computing output plane `plane` reads input plane `source`. */
+bool stage_reads(const Stage *stage, int plane, int source);
+double stage_operations(const Stage *stage);
+/* Turns the properties of an input frame into those of the output, and returns the input's. */
+FrameFacts stage_describe_output(const Stage *stage, AVFrame *frame);
+
+static inline bool stage_writes(const Stage *stage, int plane)
+{
+    return stage->rows[plane] && !stage->result_size;
+}
+
+/* Zeroed and aligned to 64, or NULL. Release it with free(). */
+void *allocate_aligned(size_t size);

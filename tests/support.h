@@ -1,0 +1,66 @@
+/* What tests share: generated clips, and ways to filter and compare them. A function that returns
+ * no status fails the running cmocka test when something goes wrong. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/compat.h"
+#include "filters/stage.h"
+
+enum { SKIPPED = 77, MAX_CLIP_FRAMES = 128 };
+
+typedef struct Clip {
+    AVFrame *frames[MAX_CLIP_FRAMES];
+    int count;
+} Clip;
+
+typedef enum Pattern {
+    PATTERN_RANDOM,
+    PATTERN_EXTREME, /* only 0 and peak */
+    PATTERN_NATURAL, /* gradients, edges and texture that move from field to field, with noise */
+} Pattern;
+
+typedef enum Scan { SCAN_PROGRESSIVE, SCAN_TOP_FIRST, SCAN_BOTTOM_FIRST } Scan;
+
+typedef struct ClipRecipe {
+    int width, height;
+    enum AVPixelFormat pix_fmt;
+    int count;
+    Pattern pattern;
+    Scan scan;
+    uint32_t seed;
+} ClipRecipe;
+
+/* FLN_TEST_SEED, or a fixed one; it is printed on first use. */
+uint32_t test_seed(void);
+uint32_t random_next(uint32_t *state);
+
+/* Writable frames with pts 0, 1, 2... at 25 a second. */
+Clip clip_generate(ClipRecipe recipe);
+void clip_free(Clip *clip);
+int frame_sample(const AVFrame *frame, int plane, int x, int y);
+void frame_set_sample(AVFrame *frame, int plane, int x, int y, int value);
+
+typedef struct Difference {
+    double largest; /* in 8-bit steps */
+    double psnr;    /* over all planes; infinite for the same samples */
+} Difference;
+
+/* The clips must agree in length, size and format. */
+Difference clip_difference(const Clip *a, const Clip *b);
+/* Names `what` and the first sample that differs. */
+void assert_same_clips(const Clip *a, const Clip *b, const char *what);
+
+/* Through the public API. `options` is like "isa=c threads=1 place=gpu", or "". */
+int try_chain(const char *chain, const char *options, const Clip *in, Clip *out, FlnError *error);
+Clip run_chain(const char *chain, const char *options, const Clip *in);
+/* Through libavfilter, with one thread and no SIMD. */
+Clip run_ffmpeg(const char *chain, const Clip *in);
+
+/* Whether a card, or the stand-in driver, answers. */
+bool have_gpu(void);
