@@ -5,9 +5,11 @@
 #include "filters/pixel.h"
 
 #ifdef __CUDACC__
-/* Defines a kernel that sees `batch` and `args`. Its name begins with its .cu file's and "_". */
+/* Defines a kernel that sees `batch` and `args`. Its name begins with its .cu file's and "_".
+ * Without __grid_constant__, indexing either by a plane would copy it to local memory. */
 #define FLN_KERNEL(name, Arguments)                                                                \
-    extern "C" __global__ void name(const GpuBatch batch, const Arguments args)
+    extern "C" __global__ void name(const __grid_constant__ GpuBatch batch,                        \
+                                    const __grid_constant__ Arguments args)
 #define FLN_DYNAMIC_SHARED(Type, name)                                                             \
     extern __shared__ uint4 dynamic_shared[];                                                      \
     Type *const name = reinterpret_cast<Type *>(dynamic_shared)
