@@ -6,6 +6,8 @@
 /* clang-format off */
 #define EACH_STAGE(X) \
     /* deinterlace */ \
+    X(bwdif) \
+    X(yadif) \
     \
     /* denoise */ \
     \
@@ -17,6 +19,7 @@
     /* geometry */ \
     \
     /* others */ \
+    X(stats) \
     /* end */
 /* clang-format on */
 

@@ -68,6 +68,13 @@ SIMD_INLINE Vec vec_lanes(__m128i lane)
 #endif
 }
 
+/* All ones in the first `count` bytes and zeros in the rest; `count` may be out of range. */
+SIMD_INLINE Vec vec_first_bytes(ptrdiff_t count)
+{
+    static const int64_t ones_then_zeros[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return vec_load((const uint8_t *)ones_then_zeros + 64 - fln_clamp((int)count, 0, VEC_BYTES));
+}
+
 /* sum + madd_epi16(a, b) */
 SIMD_INLINE Vec vec_madd_add(Vec sum, Vec a, Vec b)
 {

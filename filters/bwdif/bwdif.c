@@ -1,0 +1,60 @@
+#include "filters/bwdif/bwdif.h"
+
+#include "filters/bwdif/tiers.h"
+
+static const Choice mode_choices[] = {{"send_frame", 0}, {"send_field", MODE_EACH_FIELD}, {0}};
+
+static const Option options[] = {
+    {"mode", NULL, OPTION_CHOICE, offsetof(FieldOptions, mode), "send_field",
+     .help = "one output for each frame, or for each field", .choices = mode_choices},
+    PARITY_AND_DEINT_OPTIONS,
+    {0},
+};
+
+FLN_PIXEL void build_samples(const FieldRow *row, bool deep)
+{
+    const BwdifRow kind = bwdif_row_kind(row->facts, row->y, row->height);
+    const int peak = (1 << row->depth) - 1;
+    for (int x = 0; x < row->width; x++) {
+        int column[ALL_TAPS];
+        read_column(column, row, ALL_TAPS, x, deep);
+        set_sample(row->out, x, deep, bwdif_pixel(column, kind, peak));
+    }
+}
+
+static void build_row(const FieldRow *row)
+{
+    deinterlace_copy_kept(row);
+    if (row->depth > 8)
+        build_samples(row, true);
+    else
+        build_samples(row, false);
+}
+
+static void rows_c(const Stage *stage, const Strip *strip)
+{
+    deinterlace_strip(stage, strip, build_row);
+}
+
+static int configure(Stage *stage, FlnError *error)
+{
+    (void)error;
+    deinterlace_configure(stage, rows_c, BWDIF_RADIUS);
+    return 0;
+}
+
+static void describe_launches(const Stage *stage, LaunchList *list)
+{
+    deinterlace_launch(stage, list, stage->in.depth > 8 ? "bwdif_field_16" : "bwdif_field_8");
+}
+
+const StageClass bwdif_stage = {
+    .name = "bwdif",
+    .summary = "deinterlace, keeping vertical detail",
+    .has_twin = true,
+    .options = options,
+    .size = sizeof(FieldOptions),
+    .configure = configure,
+    STAGE_SIMD(bwdif),
+    .describe_launches = describe_launches,
+};

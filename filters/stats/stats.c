@@ -1,0 +1,104 @@
+#include "filters/stats/stats.h"
+
+#include <limits.h>
+
+#include "filters/stats/tiers.h"
+
+static const Option options[] = {{0}};
+
+void stats_strip(const Stage *stage, const Strip *strip, StatsRows rows)
+{
+    const int plane = strip->plane, peak = format_peak(&stage->in);
+    const int width = plane_width(&stage->in, plane), height = plane_height(&stage->in, plane);
+    const bool deep = stage->in.depth > 8;
+    const Rows in = strip->in[plane], previous = strip->previous[plane];
+    StatsResult *result = strip->result;
+    PlaneTotals *totals = &result->planes[plane];
+
+    for (int y = strip->first; y < strip->end; y++) {
+        const RowLevels levels = rows.levels(row_at(in, y), width, deep);
+        totals->sum += levels.sum;
+        totals->highest = fln_max(totals->highest, levels.highest);
+        totals->lowest_below_peak = fln_max(totals->lowest_below_peak, peak - levels.lowest);
+        if (plane != 0 || !is_combed_row(y, height))
+            continue;
+        result->comb[order_of_current_row(y)] +=
+            rows.comb(row_at(previous, y - 1), row_at(in, y), row_at(previous, y + 1), width, deep);
+        result->comb[order_of_previous_row(y)] +=
+            rows.comb(row_at(in, y - 1), row_at(previous, y), row_at(in, y + 1), width, deep);
+    }
+}
+
+static RowLevels levels_c(const uint8_t *row, int width, bool deep)
+{
+    RowLevels levels = {.lowest = INT_MAX};
+    for (int x = 0; x < width; x++) {
+        const int sample = sample_at(row, x, deep);
+        levels.sum += (unsigned)sample;
+        levels.lowest = fln_min(levels.lowest, sample);
+        levels.highest = fln_max(levels.highest, sample);
+    }
+    return levels;
+}
+
+static void rows_c(const Stage *stage, const Strip *strip)
+{
+    stats_strip(stage, strip, (StatsRows){levels_c, comb_row});
+}
+
+static int configure(Stage *stage, FlnError *error)
+{
+    (void)error;
+    stage->reads_neighbours = true;
+    stage->result_size = sizeof(StatsResult);
+    stage->radius[0] = 1;
+    for (int plane = 0; plane < stage->in.planes; plane++)
+        stage->rows[plane] = rows_c;
+    return 0;
+}
+
+static void describe_launches(const Stage *stage, LaunchList *list)
+{
+    const VideoFormat *in = &stage->in;
+    const StatsLaunch args = {piece_grid(in, STATS_PIECE_ROWS, STATS_BLOCK_THREADS),
+                              format_peak(in)};
+    launch_add(list,
+               (Launch){in->depth > 8 ? "stats_reduce_16" : "stats_reduce_8", ALL_PLANES,
+                        .grid = {args.grid.blocks, 1}, .block = {STATS_BLOCK_THREADS, 1}},
+               &args, sizeof args);
+}
+
+static int read_result(const Stage *stage, const void *data, Figure figures[MAX_FIGURES])
+{
+    static const struct {
+        const char *min, *max, *mean;
+    } names[MAX_PLANES] = {{"y_min", "y_max", "y_mean"},
+                           {"cb_min", "cb_max", "cb_mean"},
+                           {"cr_min", "cr_max", "cr_mean"},
+                           {"alpha_min", "alpha_max", "alpha_mean"}};
+    static const char *const comb_names[FIELD_ORDERS] = {"comb_top_first", "comb_bottom_first"};
+    const StatsResult *result = data;
+    const VideoFormat *in = &stage->in;
+    int count = 0;
+    for (int plane = 0; plane < in->planes; plane++) {
+        const PlaneTotals *totals = &result->planes[plane];
+        const double samples = (double)plane_width(in, plane) * plane_height(in, plane);
+        figures[count++] = (Figure){names[plane].min, format_peak(in) - totals->lowest_below_peak};
+        figures[count++] = (Figure){names[plane].max, totals->highest};
+        figures[count++] = (Figure){names[plane].mean, (double)totals->sum / samples};
+    }
+    for (int order = 0; order < FIELD_ORDERS; order++)
+        figures[count++] = (Figure){
+            comb_names[order], comb_figure(result->comb[order], in->width, in->height, in->depth)};
+    return count;
+}
+
+const StageClass stats_stage = {
+    .name = "stats",
+    .summary = "measure each frame's levels and combing",
+    .options = options,
+    .configure = configure,
+    STAGE_SIMD(stats),
+    .describe_launches = describe_launches,
+    .read_result = read_result,
+};

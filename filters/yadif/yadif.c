@@ -1,0 +1,79 @@
+#include "filters/yadif/yadif.h"
+
+#include "filters/yadif/tiers.h"
+
+static const Choice mode_choices[] = {
+    {"send_frame", 0},
+    {"send_field", MODE_EACH_FIELD},
+    {"send_frame_nospatial", MODE_NO_COMB_CHECK},
+    {"send_field_nospatial", MODE_EACH_FIELD | MODE_NO_COMB_CHECK},
+    {0},
+};
+
+static const Option options[] = {
+    {"mode", NULL, OPTION_CHOICE, offsetof(FieldOptions, mode), "send_frame",
+     .help = "one output for each frame or field; nospatial skips the check for combing",
+     .choices = mode_choices},
+    PARITY_AND_DEINT_OPTIONS,
+    {0},
+};
+
+FLN_PIXEL int guess_at(const FieldRow *row, int x, bool deep)
+{
+    const bool searches = yadif_searches(x, row->width);
+    int up[YADIF_WINDOW], down[YADIF_WINDOW];
+#pragma GCC unroll 8
+    for (int i = 0; i < YADIF_WINDOW; i++) {
+        const int from = searches ? x + i - YADIF_MARGIN : x;
+        up[i] = sample_at(row->taps[TAP_UP], from, deep);
+        down[i] = sample_at(row->taps[TAP_DOWN], from, deep);
+    }
+    return yadif_guess(up + YADIF_MARGIN, down + YADIF_MARGIN, searches);
+}
+
+FLN_PIXEL void build_samples(const FieldRow *row, bool deep)
+{
+    const bool checks_comb = yadif_checks_comb(row->options, row->y, row->height);
+    for (int x = 0; x < row->width; x++) {
+        int column[MOTION_TAPS];
+        read_column(column, row, MOTION_TAPS, x, deep);
+        set_sample(row->out, x, deep, yadif_pixel(column, guess_at(row, x, deep), checks_comb));
+    }
+}
+
+static void build_row(const FieldRow *row)
+{
+    deinterlace_copy_kept(row);
+    if (row->depth > 8)
+        build_samples(row, true);
+    else
+        build_samples(row, false);
+}
+
+static void rows_c(const Stage *stage, const Strip *strip)
+{
+    deinterlace_strip(stage, strip, build_row);
+}
+
+static int configure(Stage *stage, FlnError *error)
+{
+    (void)error;
+    deinterlace_configure(stage, rows_c, YADIF_RADIUS);
+    return 0;
+}
+
+static void describe_launches(const Stage *stage, LaunchList *list)
+{
+    deinterlace_launch(stage, list, stage->in.depth > 8 ? "yadif_field_16" : "yadif_field_8");
+}
+
+const StageClass yadif_stage = {
+    .name = "yadif",
+    .summary = "deinterlace, following slanted edges",
+    .has_twin = true,
+    .options = options,
+    .size = sizeof(FieldOptions),
+    .configure = configure,
+    STAGE_SIMD(yadif),
+    .describe_launches = describe_launches,
+};
