@@ -10,6 +10,7 @@
     X(yadif) \
     \
     /* denoise */ \
+    X(hqdn3d) \
     \
     /* sharpen */ \
     \

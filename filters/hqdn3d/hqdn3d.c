@@ -1,0 +1,135 @@
+#include <float.h>
+
+#include "filters/hqdn3d/hqdn3d_stage.h"
+
+#define AT(field) offsetof(Hqdn3d, field)
+static const Option options[] = {
+    {"luma_spatial", NULL, OPTION_REAL, AT(luma_spatial), "0", 0, DBL_MAX,
+     "luma strength within a frame; 0 means 4"},
+    {"chroma_spatial", NULL, OPTION_REAL, AT(chroma_spatial), "0", 0, DBL_MAX,
+     "chroma strength within a frame; 0 means 0.75 * luma_spatial"},
+    {"luma_tmp", NULL, OPTION_REAL, AT(luma_temporal), "0", 0, DBL_MAX,
+     "luma strength across frames; 0 means 1.5 * luma_spatial"},
+    {"chroma_tmp", NULL, OPTION_REAL, AT(chroma_temporal), "0", 0, DBL_MAX,
+     "chroma strength across frames; 0 means luma_tmp * chroma_spatial / luma_spatial"},
+    {0},
+};
+
+FLN_PIXEL void filter_row(const Stage *stage, const Strip *strip, int y, int depth)
+{
+    const Hqdn3dPlane *plane = hqdn3d_plane(stage, strip->plane);
+    const int16_t *spatial = hqdn3d_steps(stage->tables, plane->spatial);
+    const int16_t *temporal = hqdn3d_steps(stage->tables, plane->temporal);
+    const uint8_t *in = row_at(strip->in[strip->plane], y);
+    uint8_t *out = row_at(strip->out, y);
+    int16_t *above = hqdn3d_above(stage, strip), *past = hqdn3d_past(plane, strip, y);
+    const int width = plane->width;
+    const bool deep = depth > 8, first_frame = strip->facts.first;
+
+    int across = hqdn3d_level(sample_at(in, 0, deep), depth);
+    for (int x = 0; x < width; x++) {
+        const int level = hqdn3d_level(sample_at(in, x, deep), depth);
+        across = hqdn3d_pull(across, level, spatial);
+        const int down = y ? hqdn3d_pull(above[x], across, spatial) : across;
+        const int result = hqdn3d_pull(first_frame ? level : past[x], down, temporal);
+        above[x] = (int16_t)down;
+        past[x] = (int16_t)result;
+        set_sample(out, x, deep, hqdn3d_sample(result, depth));
+    }
+}
+
+static void rows_c(const Stage *stage, const Strip *strip)
+{
+    for (int y = strip->first; y < strip->end; y++) {
+        if (stage->in.depth > 8)
+            filter_row(stage, strip, y, stage->in.depth);
+        else
+            filter_row(stage, strip, y, 8);
+    }
+}
+
+static double given_or(double given, double derived)
+{
+    return given > 0 ? given : derived;
+}
+
+static int configure(Stage *stage, FlnError *error)
+{
+    Hqdn3d *hqdn3d = stage->self;
+    double spatial[2], temporal[2]; /* luma, chroma */
+    spatial[0] = given_or(hqdn3d->luma_spatial, 4);
+    spatial[1] = given_or(hqdn3d->chroma_spatial, 0.75 * spatial[0]);
+    temporal[0] = given_or(hqdn3d->luma_temporal, 1.5 * spatial[0]);
+    temporal[1] = given_or(hqdn3d->chroma_temporal, temporal[0] * (spatial[1] / spatial[0]));
+
+    Hqdn3dSteps *tables = stage_allocate_tables(stage, 4 * sizeof *tables);
+    if (!tables)
+        return fail_memory(error);
+    Hqdn3dPlane *planes = hqdn3d->picture.planes;
+    for (int i = 0; i < 2; i++) {
+        Hqdn3dStrength *within = &planes[i].spatial, *across = &planes[i].temporal;
+        within->table = 2 * i;
+        across->table = 2 * i + 1;
+        planes[i].needs_tables =
+            !hqdn3d_tabulate(spatial[i], &tables[within->table], &within->line);
+        planes[i].needs_tables |=
+            !hqdn3d_tabulate(temporal[i], &tables[across->table], &across->line);
+    }
+    planes[2] = planes[1];
+
+    int levels = 0;
+    for (int i = 0; i < colour_planes(&stage->in); i++) {
+        planes[i].width = plane_width(&stage->in, i);
+        planes[i].height = plane_height(&stage->in, i);
+        planes[i].offset = levels;
+        levels += hqdn3d_pitch(&planes[i]) * FFALIGN(planes[i].height, HQDN3D_PAD_Y);
+        stage->rows[i] = rows_c;
+    }
+    hqdn3d->picture.depth = stage->in.depth;
+    stage->state_size = stage->gpu_scratch_size = (size_t)levels * sizeof(int16_t);
+    stage->scratch_size = 3 * (size_t)hqdn3d_pitch(&planes[0]) * sizeof(int16_t);
+    stage->applies_curves = true;
+    return 0;
+}
+
+/* One launch a pass. Each has a row of blocks for every plane, long enough for luma. */
+static void describe_launches(const Stage *stage, LaunchList *list)
+{
+    const Hqdn3d *hqdn3d = stage->self;
+    const Hqdn3dPlane *luma = &hqdn3d->picture.planes[0];
+    const int planes = colour_planes(&stage->in);
+    const int strips = ceil_div(luma->width, HQDN3D_PAD_X);
+    const int bands = ceil_div(luma->height, HQDN3D_PAD_Y);
+    const bool deep = stage->in.depth > 8;
+    const Launch passes[] = {
+        {deep ? "hqdn3d_across_16" : "hqdn3d_across_8", ALL_PLANES, .grid = {bands, planes},
+         .block = {HQDN3D_WARP, 1}},
+        {"hqdn3d_down", ALL_PLANES, .grid = {strips, planes}, .block = {HQDN3D_WARP, 1}},
+        {deep ? "hqdn3d_through_16" : "hqdn3d_through_8", ALL_PLANES,
+         .grid = {strips * bands, planes}, .block = {HQDN3D_PAD_X / HQDN3D_RUN, HQDN3D_PAD_Y},
+         .walks_frames = true},
+    };
+    for (int i = 0; i < COUNT_OF(passes); i++)
+        launch_add(list, passes[i], &hqdn3d->picture, sizeof hqdn3d->picture);
+}
+
+/* A pull by the definition: a difference, its weight, a product and a sum. */
+static double operations(const Stage *stage)
+{
+    double samples = 0;
+    for (int i = 0; i < colour_planes(&stage->in); i++)
+        samples += (double)plane_width(&stage->in, i) * plane_height(&stage->in, i);
+    return 3 * 4 * samples;
+}
+
+const StageClass hqdn3d_stage = {
+    .name = "hqdn3d",
+    .summary = "fast denoising within and across frames",
+    .has_twin = true,
+    .options = options,
+    .size = sizeof(Hqdn3d),
+    .configure = configure,
+    STAGE_SIMD(hqdn3d),
+    .describe_launches = describe_launches,
+    .operations = operations,
+};
