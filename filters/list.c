@@ -18,6 +18,7 @@
     X(eq) \
     \
     /* geometry */ \
+    X(scale) \
     \
     /* others */ \
     X(stats) \

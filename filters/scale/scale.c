@@ -1,0 +1,298 @@
+#include "filters/scale/scale_host.h"
+
+static const Choice interlaced_choices[] = {{"auto", INTERLACED_AUTO},
+                                            {"false", 0},
+                                            {"true", 1},
+                                            {"no", 0},
+                                            {"yes", 1},
+                                            {"off", 0},
+                                            {"on", 1},
+                                            {0}};
+static const Choice matrix_choices[] = {
+    {"auto", MATRIX_AUTO},
+    {"bt601", AVCOL_SPC_BT470BG},
+    {"bt470", AVCOL_SPC_BT470BG},
+    {"bt470bg", AVCOL_SPC_BT470BG},
+    {"smpte170m", AVCOL_SPC_SMPTE170M},
+    {"bt709", AVCOL_SPC_BT709},
+    {"fcc", AVCOL_SPC_FCC},
+    {"smpte240m", AVCOL_SPC_SMPTE240M},
+    {"bt2020", AVCOL_SPC_BT2020_NCL},
+    {"bt2020nc", AVCOL_SPC_BT2020_NCL},
+    {0},
+};
+static const Choice range_choices[] = {
+    {"auto", AVCOL_RANGE_UNSPECIFIED},
+    {"unknown", AVCOL_RANGE_UNSPECIFIED},
+    {"limited", AVCOL_RANGE_MPEG},
+    {"tv", AVCOL_RANGE_MPEG},
+    {"mpeg", AVCOL_RANGE_MPEG},
+    {"full", AVCOL_RANGE_JPEG},
+    {"pc", AVCOL_RANGE_JPEG},
+    {"jpeg", AVCOL_RANGE_JPEG},
+    {0},
+};
+static const Choice siting_choices[] = {
+    {"auto", AVCHROMA_LOC_UNSPECIFIED},
+    {"unknown", AVCHROMA_LOC_UNSPECIFIED},
+    {"left", AVCHROMA_LOC_LEFT},
+    {"center", AVCHROMA_LOC_CENTER},
+    {"topleft", AVCHROMA_LOC_TOPLEFT},
+    {"top", AVCHROMA_LOC_TOP},
+    {"bottomleft", AVCHROMA_LOC_BOTTOMLEFT},
+    {"bottom", AVCHROMA_LOC_BOTTOM},
+    {0},
+};
+static const Choice fit_choices[] = {
+    {"disable", FIT_DISABLE}, {"decrease", FIT_DECREASE}, {"increase", FIT_INCREASE}, {0}};
+static const Choice eval_choices[] = {{"init", 0}, {"frame", 1}, {0}};
+
+#define AT(field) offsetof(Scale, field)
+static const Option options[] = {
+    {"w", "width", OPTION_TEXT, AT(width),
+     .help = "width, an expression; 0 is the input's, and -n keeps the shape in multiples of n"},
+    {"h", "height", OPTION_TEXT, AT(height), .help = "height, in the same way"},
+    {"flags", "sws_flags", OPTION_TEXT, AT(flags), "bicubic",
+     .help = "bicubic, bilinear or lanczos"},
+    {"interl", NULL, OPTION_CHOICE, AT(interlaced), "auto",
+     .help = "scale field by field; auto follows each frame's flag", .choices = interlaced_choices},
+    {"size", "s", OPTION_TEXT, AT(size), .help = "both sides at once: 1280x720 or hd720"},
+    {"in_color_matrix", NULL, OPTION_CHOICE, AT(in.matrix), "auto",
+     .help = "overrides the input's matrix", .choices = matrix_choices},
+    {"out_color_matrix", NULL, OPTION_CHOICE, AT(out.matrix), "auto",
+     .help = "converts to this matrix", .choices = matrix_choices},
+    {"in_range", NULL, OPTION_CHOICE, AT(in.range), "auto", .help = "overrides the input's range",
+     .choices = range_choices},
+    {"out_range", NULL, OPTION_CHOICE, AT(out.range), "auto", .help = "converts to this range",
+     .choices = range_choices},
+    {"in_chroma_loc", NULL, OPTION_CHOICE, AT(in.siting), "auto",
+     .help = "overrides the input's chroma siting", .choices = siting_choices},
+    {"out_chroma_loc", NULL, OPTION_CHOICE, AT(out.siting), "auto",
+     .help = "moves chroma to this siting", .choices = siting_choices},
+    {"in_primaries", NULL, OPTION_FOREIGN},
+    {"out_primaries", NULL, OPTION_FOREIGN},
+    {"in_transfer", NULL, OPTION_FOREIGN},
+    {"out_transfer", NULL, OPTION_FOREIGN},
+    {"in_v_chr_pos", NULL, OPTION_INT, AT(in.chroma_y), "-513", -513, 512,
+     "input chroma's offset down, in 256ths of a luma sample; -513 follows the siting"},
+    {"in_h_chr_pos", NULL, OPTION_INT, AT(in.chroma_x), "-513", -513, 512, "and to the right"},
+    {"out_v_chr_pos", NULL, OPTION_INT, AT(out.chroma_y), "-513", -513, 512,
+     "output chroma's offset down"},
+    {"out_h_chr_pos", NULL, OPTION_INT, AT(out.chroma_x), "-513", -513, 512, "and to the right"},
+    {"force_original_aspect_ratio", NULL, OPTION_CHOICE, AT(fit), "disable",
+     .help = "keeps the shape, by fitting inside the size or by covering it",
+     .choices = fit_choices},
+    {"force_divisible_by", NULL, OPTION_INT, AT(divisor), "1", 1, 256,
+     "with force_original_aspect_ratio, makes both sides multiples of this"},
+    {"reset_sar", NULL, OPTION_CHOICE, AT(reset_aspect), "false",
+     .help = "makes pixels square; the shape to keep is then the displayed one",
+     .choices = boolean_choices},
+    {"param0", NULL, OPTION_FOREIGN},
+    {"param1", NULL, OPTION_FOREIGN},
+    {"eval", NULL, OPTION_CHOICE, AT(eval), "init", .help = "no effect on constant values",
+     .choices = eval_choices},
+    {0},
+};
+
+/* Where a chroma sample lies in its cell of luma samples, from 0 to 1. */
+static double chroma_phase(const VideoFormat *format, const ScaleSide *side, bool vertical)
+{
+    const int siting = side->siting ? side->siting : (int)format->siting;
+    const int cell = 1 << (vertical ? format->shift_y : format->shift_x);
+    const int position = vertical ? side->chroma_y : side->chroma_x;
+    if (cell == 1)
+        return 0.5;
+    if (position != CHROMA_POSITION_UNSET)
+        return (position / 256.0 + 0.5) / cell;
+    const double first = 0.5 / cell, last = 1 - first;
+    switch (siting) {
+    case AVCHROMA_LOC_CENTER: return 0.5;
+    case AVCHROMA_LOC_TOPLEFT: return first;
+    case AVCHROMA_LOC_TOP: return vertical ? first : 0.5;
+    case AVCHROMA_LOC_BOTTOMLEFT: return vertical ? last : first;
+    case AVCHROMA_LOC_BOTTOM: return vertical ? last : 0.5;
+    default: return vertical ? 0.5 : first;
+    }
+}
+
+static ScaleAxis axis_of(const Stage *stage, ScaleRoute route, bool vertical)
+{
+    const Scale *scale = stage->self;
+    const VideoFormat *in = &stage->in, *out = &stage->out;
+    const int source = route != SCALE_LUMA, target = route == SCALE_CHROMA;
+    ScaleAxis axis = {
+        .kernel = scale->kernel,
+        .in_size = vertical ? plane_height(in, source) : plane_width(in, source),
+        .out_size = vertical ? plane_height(out, target) : plane_width(out, target),
+        .in_phase = source ? chroma_phase(in, &scale->in, vertical) : 0.5,
+        .out_phase = target ? chroma_phase(out, &scale->out, vertical) : 0.5,
+        .vertical = vertical,
+    };
+    /* Chroma of an odd size overhangs luma. It is stretched edge to edge, as in FFmpeg, but goes to
+     * luma from where it lies. */
+    const double luma_in_chroma =
+        vertical ? (double)in->height / (1 << in->shift_y) : (double)in->width / (1 << in->shift_x);
+    axis.ratio = (route == SCALE_CHROMA_TO_LUMA ? luma_in_chroma : axis.in_size) / axis.out_size;
+    return axis;
+}
+
+static bool moves_samples(const Stage *stage, ScaleRoute route)
+{
+    const ScaleAxis across = axis_of(stage, route, false), down = axis_of(stage, route, true);
+    return stage->in.width != stage->out.width || stage->in.height != stage->out.height ||
+           across.in_phase != across.out_phase || down.in_phase != down.out_phase;
+}
+
+static int plan_planes(Stage *stage, ScalePlan *plan, FlnError *error)
+{
+    TRY(scale_plan_colour(stage, plan, error));
+    if (stage->in.planes == MAX_PLANES)
+        plan->planes[3] = (ScalePlane){.term_count = 1, .terms = {{3, SCALE_LUMA}}};
+    for (int i = 0; i < stage->in.planes; i++) {
+        ScalePlane *plane = &plan->planes[i];
+        plane->width = plane_width(&stage->out, i);
+        plane->height = plane_height(&stage->out, i);
+        if (plane->mixed || moves_samples(stage, plane->terms[0].route))
+            stage->rows[i] = scale_rows_c;
+        else
+            plane->term_count = 0;
+    }
+    return 0;
+}
+
+static bool uses_route(const ScalePlan *plan, ScaleRoute route)
+{
+    for (int plane = 0; plane < MAX_PLANES; plane++)
+        for (int term = 0; term < plan->planes[plane].term_count; term++)
+            if (plan->planes[plane].terms[term].route == route)
+                return true;
+    return false;
+}
+
+static int build_tables(Stage *stage, ScalePlan *plan, FlnError *error)
+{
+    const Scale *scale = stage->self;
+    ScaleAxis axes[3 * SCALE_ROUTES];
+    ScaleFilter *filters[3 * SCALE_ROUTES];
+    int count = 0;
+    for (ScaleRoute route = 0; route < SCALE_ROUTES; route++) {
+        if (!uses_route(plan, route))
+            continue;
+        ScaleResampler *resampler = &plan->resamplers[route];
+        axes[count] = axis_of(stage, route, false);
+        resampler->in_width = axes[count].in_size;
+        filters[count++] = &resampler->across;
+        for (int flagged = 0; flagged < 2; flagged++) {
+            axes[count] = axis_of(stage, route, true);
+            axes[count].by_field =
+                scale->interlaced == INTERLACED_AUTO ? flagged : scale->interlaced;
+            filters[count++] = &resampler->down[flagged];
+        }
+    }
+    size_t size = sizeof *plan;
+    for (int i = 0; i < count; i++)
+        *filters[i] = scale_place_filter(&axes[i], &size);
+    ScalePlan *tables = stage_allocate_tables(stage, size);
+    if (!tables)
+        return fail_memory(error);
+    *tables = *plan;
+    for (int i = 0; i < count; i++)
+        scale_fill_filter(&axes[i], filters[i], tables);
+    return 0;
+}
+
+static int configure(Stage *stage, FlnError *error)
+{
+    Scale *scale = stage->self;
+    TRY(scale_choose_kernel(scale->flags, &scale->kernel, error));
+    TRY(scale_choose_size(stage, error));
+    const int siting = scale->out.siting ? scale->out.siting : scale->in.siting;
+    if (siting)
+        stage->out.siting = (enum AVChromaLocation)siting;
+
+    ScalePlan plan = {0};
+    TRY(plan_planes(stage, &plan, error));
+    TRY(build_tables(stage, &plan, error));
+    scale_plan_scratch(stage);
+    stage->applies_curves = true;
+    return 0;
+}
+
+/* Counts both fields at each end, so that the span never moves back from one strip to the next. */
+static void widen_span(RowSpan *span, const ScalePlan *plan, const ScaleFilter *down, int height,
+                       RowSpan rows)
+{
+    const ScaleWindow *windows = scale_windows(plan, down);
+    for (int field = 0; field < down->step; field++) {
+        const ScaleWindow top = windows[fln_clamp(rows.first + field, 0, height - 1)];
+        const ScaleWindow bottom = windows[fln_clamp(rows.end - 1 - field, 0, height - 1)];
+        span->first = fln_min(span->first, top.first);
+        span->end = fln_max(span->end, bottom.first + (bottom.count - 1) * down->step + 1);
+    }
+}
+
+static RowSpan rows_needed(const Stage *stage, int index, int source, RowSpan rows)
+{
+    const ScalePlan *plan = stage->tables;
+    const ScalePlane *plane = &plan->planes[index];
+    for (int term = 0; term < plane->term_count; term++) {
+        if (plane->terms[term].source != source)
+            continue;
+        const ScaleResampler *resampler = &plan->resamplers[plane->terms[term].route];
+        RowSpan span = {MAX_SIDE, 0};
+        for (int flagged = 0; flagged < 2; flagged++)
+            widen_span(&span, plan, &resampler->down[flagged], plane->height, rows);
+        return span;
+    }
+    return (RowSpan){0, 0};
+}
+
+static void describe_launches(const Stage *stage, LaunchList *list)
+{
+    const ScalePlan *plan = stage->tables;
+    ScaleLaunch args = {.depth = stage->in.depth};
+    int tiles = 0;
+    for (int i = 0; i < MAX_PLANES; i++) {
+        const ScalePlane *plane = &plan->planes[i];
+        args.first_tile[i] = tiles;
+        if (plane->term_count)
+            tiles += ceil_div(plane->width, SCALE_TILE_WIDTH) *
+                     ceil_div(plane->height, SCALE_TILE_HEIGHT);
+    }
+    if (tiles)
+        launch_add(list,
+                   (Launch){args.depth > 8 ? "scale_tiles_16" : "scale_tiles_8", ALL_PLANES,
+                            .grid = {tiles, 1},
+                            .block = {SCALE_TILE_WIDTH, SCALE_TILE_HEIGHT / SCALE_THREAD_ROWS}},
+                   &args, sizeof args);
+}
+
+/* A multiplication and an addition for each tap. */
+static double operations(const Stage *stage)
+{
+    const ScalePlan *plan = stage->tables;
+    double taps = 0;
+    for (int i = 0; i < MAX_PLANES; i++) {
+        const ScalePlane *plane = &plan->planes[i];
+        for (int term = 0; term < plane->term_count; term++) {
+            const ScaleResampler *resampler = &plan->resamplers[plane->terms[term].route];
+            const double down = 2.0 * resampler->down[0].pairs * resampler->in_width;
+            const double across = 2.0 * resampler->across.pairs * plane->width;
+            taps += (down + across) * plane->height;
+        }
+    }
+    return 2 * taps;
+}
+
+const StageClass scale_stage = {
+    .name = "scale",
+    .summary = "resizes, and converts range and matrix",
+    .has_twin = true,
+    .options = options,
+    .size = sizeof(Scale),
+    .configure = configure,
+    STAGE_SIMD(scale),
+    .rows_needed = rows_needed,
+    .describe_launches = describe_launches,
+    .operations = operations,
+};

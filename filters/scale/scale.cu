@@ -1,0 +1,144 @@
+/* A block computes one tile. It passes down into lines in shared memory, and then each thread goes
+ * across for one column of several rows. A tile whose inputs outgrow the lines takes them in
+ * pieces, so any ratio fits. */
+#include "filters/kernel.cuh"
+#include "filters/scale/scale.h"
+
+enum {
+    LINE_WORDS = 512,
+    RUN = 8, /* columns that a thread takes down together */
+    THREADS = SCALE_TILE_WIDTH * SCALE_TILE_HEIGHT / SCALE_THREAD_ROWS,
+};
+
+using Run = Samples<int16_t, RUN>;
+using Lines = Run[SCALE_TILE_HEIGHT][LINE_WORDS / RUN];
+
+struct Tile {
+    int x, y, width, height;
+};
+
+/* RUN samples as whole words, which the compiler would otherwise load one by one. */
+template <typename Sample> using PackedRun = Samples<uint32_t, RUN * sizeof(Sample) / 4>;
+
+template <typename Sample> FLN_DEVICE int sample_of(const PackedRun<Sample> &run, int i)
+{
+    constexpr int PER_WORD = 4 / sizeof(Sample), BITS = 8 * sizeof(Sample);
+    return static_cast<Sample>(run.at[i / PER_WORD] >> (i % PER_WORD * BITS));
+}
+
+template <typename Sample>
+FLN_DEVICE Run run_down(const ScalePlan *plan, const ScaleFilter &filter, const GpuPlane &in, int x,
+                        int y, int depth)
+{
+    const ScaleWindow window = scale_windows(plan, &filter)[y];
+    const int16_t *weights = scale_weights(plan, &filter, y);
+    const auto *row = reinterpret_cast<const uint8_t *>(row_of<Sample>(in, window.first) + x);
+    const int pitch = in.pitch * filter.step;
+    int sums[RUN] = {};
+#pragma unroll 4
+    for (int tap = 0; tap < window.count; tap++, row += pitch) {
+        const auto samples = *reinterpret_cast<const PackedRun<Sample> *>(row);
+        const int weight = weights[tap];
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            sums[i] += scale_product(sample_of<Sample>(samples, i), weight);
+    }
+    Run run;
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        run.at[i] = static_cast<int16_t>(scale_round(sums[i], scale_samples_to_line(depth)));
+    return run;
+}
+
+/* Adds the taps of column x that lie in the piece from input column `start`. */
+FLN_DEVICE void add_across(const ScalePlan *plan, const ScaleFilter &filter, const Lines &lines,
+                           int x, int start, int (&sums)[SCALE_THREAD_ROWS])
+{
+    const ScaleWindow window = scale_windows(plan, &filter)[x];
+    const int16_t *weights = scale_weights(plan, &filter, x);
+    const auto *line = reinterpret_cast<const int16_t *>(lines[threadIdx.y * SCALE_THREAD_ROWS]);
+    const int first = window.first - start, end = fln_min(window.count, LINE_WORDS - first);
+#pragma unroll 2
+    for (int tap = fln_max(0, -first); tap < end; tap++) {
+        const int weight = weights[scale_tap_index(&filter, tap)];
+#pragma unroll
+        for (int row = 0; row < SCALE_THREAD_ROWS; row++)
+            sums[row] += scale_product(line[row * LINE_WORDS + first + tap], weight);
+    }
+}
+
+/* The whole block calls this. Sums outside the tile mean nothing. */
+template <typename Sample>
+FLN_DEVICE void resample(const ScalePlan *plan, const ScaleTerm &term, const GpuFrame &frame,
+                         const Tile &tile, int depth, int (&sums)[SCALE_THREAD_ROWS])
+{
+    __shared__ Lines lines;
+    const ScaleResampler &resampler = plan->resamplers[term.route];
+    const ScaleFilter down = resampler.down[frame.facts.interlaced], across = resampler.across;
+    const GpuPlane in = frame.in[term.source];
+    const ScaleWindow *windows = scale_windows(plan, &across) + tile.x;
+    const int end = windows[tile.width - 1].first + windows[tile.width - 1].count;
+    const int column = static_cast<int>(threadIdx.x);
+    const int thread = static_cast<int>(threadIdx.y) * SCALE_TILE_WIDTH + column;
+    for (int start = windows[0].first & -RUN; start < end; start += LINE_WORDS) {
+        const int runs = ceil_div(fln_min(end - start, LINE_WORDS), RUN);
+        for (int task = thread; task < runs * tile.height; task += THREADS) {
+            const int row = task / runs, run = task - row * runs;
+            lines[row][run] =
+                run_down<Sample>(plan, down, in, start + run * RUN, tile.y + row, depth);
+        }
+        __syncthreads();
+        if (column < tile.width)
+            add_across(plan, across, lines, tile.x + column, start, sums);
+        __syncthreads();
+    }
+}
+
+template <typename Sample>
+FLN_DEVICE void scale_tiles(const GpuBatch &batch, const ScaleLaunch &args)
+{
+    const auto *plan = static_cast<const ScalePlan *>(batch.tables);
+    const GpuFrame &frame = batch.frames[blockIdx.z];
+    const int depth = sizeof(Sample) == 1 ? 8 : args.depth;
+    const int block = static_cast<int>(blockIdx.x);
+    int index = 0, number = block;
+#pragma unroll
+    for (int i = 1; i < 4; i++) {
+        if (block >= args.first_tile[i]) {
+            index = i;
+            number = block - args.first_tile[i];
+        }
+    }
+    const ScalePlane &plane = plan->planes[index];
+    const int columns = ceil_div(plane.width, SCALE_TILE_WIDTH);
+    const int left = number % columns * SCALE_TILE_WIDTH,
+              top = number / columns * SCALE_TILE_HEIGHT;
+    const Tile tile = {left, top, fln_min(plane.width - left, SCALE_TILE_WIDTH),
+                       fln_min(plane.height - top, SCALE_TILE_HEIGHT)};
+
+    int totals[SCALE_THREAD_ROWS] = {};
+    for (int i = 0; i < plane.term_count; i++) {
+        int sums[SCALE_THREAD_ROWS] = {};
+        resample<Sample>(plan, plane.terms[i], frame, tile, depth, sums);
+        const bool mixed = plane.mixed;
+        const int gain = plane.terms[i].gain, offset = i ? 0 : plane.offset;
+#pragma unroll
+        for (int row = 0; row < SCALE_THREAD_ROWS; row++)
+            totals[row] +=
+                mixed ? offset + scale_product(scale_round(sums[row], scale_line_to_line()), gain)
+                      : sums[row];
+    }
+
+    const int column = static_cast<int>(threadIdx.x);
+    const int first_row = static_cast<int>(threadIdx.y) * SCALE_THREAD_ROWS;
+#pragma unroll
+    for (int row = 0; row < SCALE_THREAD_ROWS; row++) {
+        const auto sample =
+            static_cast<Sample>(scale_round(totals[row], scale_line_to_samples(depth)));
+        if (column < tile.width && first_row + row < tile.height)
+            store_samples<Sample, 1>(batch, frame, index, left + column, top + first_row + row,
+                                     {{sample}});
+    }
+}
+
+FLN_KERNEL_BY_DEPTH(scale_tiles, ScaleLaunch)

@@ -1,0 +1,111 @@
+/* Changes of range and matrix. Both are linear, so they need no trip through RGB: new luma is a mix
+ * of all three planes, and new chroma of the two chroma planes. */
+#include <math.h>
+
+#include "filters/scale/scale_host.h"
+
+/* The shares of red and blue in luma. */
+typedef struct LumaShares {
+    double red, blue;
+} LumaShares;
+
+/* A component's value is (sample - zero) / span. */
+typedef struct Levels {
+    int zero, span;
+} Levels;
+
+static int shares_of(enum AVColorSpace matrix, LumaShares *shares, FlnError *error)
+{
+    switch (matrix) {
+    case AVCOL_SPC_BT470BG:
+    case AVCOL_SPC_SMPTE170M: *shares = (LumaShares){0.299, 0.114}; return 0;
+    case AVCOL_SPC_BT709: *shares = (LumaShares){0.2126, 0.0722}; return 0;
+    case AVCOL_SPC_BT2020_NCL: *shares = (LumaShares){0.2627, 0.0593}; return 0;
+    case AVCOL_SPC_FCC: *shares = (LumaShares){0.30, 0.11}; return 0;
+    case AVCOL_SPC_SMPTE240M: *shares = (LumaShares){0.212, 0.087}; return 0;
+    default:
+        return fail(error, ERROR_UNSUPPORTED, "a conversion with the matrix %s",
+                    av_color_space_name(matrix));
+    }
+}
+
+/* Fills the columns of mix[output][input] for Cb and Cr, by following each through RGB. */
+static int change_matrix(enum AVColorSpace from, enum AVColorSpace to, double mix[3][3],
+                         FlnError *error)
+{
+    LumaShares in, out;
+    TRY(shares_of(from, &in, error));
+    TRY(shares_of(to, &out, error));
+    for (int source = 1; source < 3; source++) {
+        const double blue = source == 1 ? 2 * (1 - in.blue) : 0;
+        const double red = source == 2 ? 2 * (1 - in.red) : 0;
+        const double green = -(in.red * red + in.blue * blue) / (1 - in.red - in.blue);
+        const double luma = out.red * red + (1 - out.red - out.blue) * green + out.blue * blue;
+        mix[0][source] = luma;
+        mix[1][source] = (blue - luma) / (2 * (1 - out.blue));
+        mix[2][source] = (red - luma) / (2 * (1 - out.red));
+    }
+    return 0;
+}
+
+static Levels levels_of(const VideoFormat *format, int plane)
+{
+    const int extra = format->depth - 8;
+    const bool is_untagged_grey = format->planes == 1 && format->range == AVCOL_RANGE_UNSPECIFIED;
+    if (format->range == AVCOL_RANGE_JPEG || is_untagged_grey)
+        return (Levels){plane ? 128 << extra : 0, format_peak(format)};
+    return plane ? (Levels){128 << extra, 224 << extra} : (Levels){16 << extra, 219 << extra};
+}
+
+static void plan_mix(const VideoFormat *in, const VideoFormat *out, int index, const double mix[3],
+                     ScalePlane *plane)
+{
+    const int one = 1 << SCALE_WEIGHT_BITS, line_unit = 1 << (SCALE_LINE_BITS - in->depth);
+    const Levels to = levels_of(out, index);
+    plane->offset = to.zero * line_unit * one;
+    plane->term_count = 0;
+    for (int source = 0; source < colour_planes(in); source++) {
+        const Levels from = levels_of(in, source);
+        const int gain = (int)floor(mix[source] * to.span / from.span * one + 0.5);
+        if (!gain)
+            continue;
+        const ScaleRoute route = index ? SCALE_CHROMA : source ? SCALE_CHROMA_TO_LUMA : SCALE_LUMA;
+        plane->terms[plane->term_count++] = (ScaleTerm){source, route, gain};
+        plane->offset -= from.zero * line_unit * gain;
+    }
+    plane->mixed = plane->term_count > 1 || plane->terms[0].gain != one || plane->offset;
+}
+
+static bool names_matrix(const VideoFormat *format)
+{
+    return format_matrix(format) == format->matrix;
+}
+
+int scale_plan_colour(Stage *stage, ScalePlan *plan, FlnError *error)
+{
+    const Scale *scale = stage->self;
+    VideoFormat in = stage->in, *out = &stage->out;
+    if (scale->in.range != AVCOL_RANGE_UNSPECIFIED)
+        in.range = (enum AVColorRange)scale->in.range;
+    if (scale->out.range != AVCOL_RANGE_UNSPECIFIED)
+        out->range = (enum AVColorRange)scale->out.range;
+    if (out->range == AVCOL_RANGE_MPEG)
+        out->pix_fmt = pix_fmt_without_range(out->pix_fmt);
+
+    double mix[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    if (in.planes > 1) {
+        const enum AVColorSpace from = scale->in.matrix == MATRIX_AUTO
+                                           ? format_matrix(&in)
+                                           : (enum AVColorSpace)scale->in.matrix;
+        if (scale->out.matrix != MATRIX_AUTO)
+            out->matrix = (enum AVColorSpace)scale->out.matrix;
+        /* Players guess the matrix of an untagged picture from its size. */
+        if (!names_matrix(out) && format_matrix(out) != from)
+            out->matrix = from;
+        if (format_matrix(out) != from)
+            TRY(change_matrix(from, format_matrix(out), mix, error));
+    }
+    for (int plane = 0; plane < colour_planes(&in); plane++)
+        plan_mix(&in, out, plane, mix[plane], &plan->planes[plane]);
+    return 0;
+}
