@@ -56,6 +56,37 @@ FLN_DEVICE Samples<Sample, N> load_samples(const GpuPlane &plane, int x, int y)
     return *reinterpret_cast<const Samples<Sample, N> *>(row_of<Sample>(plane, y) + x);
 }
 
+/* N by ROWS samples from (x, y), with RADIUS more on every side and the picture's edges repeated.
+ * x is a multiple of N, and inside the picture. */
+template <typename Sample, int N, int ROWS, int RADIUS>
+FLN_DEVICE void load_surroundings(const GpuPlane plane, int width, int height, int x, int y,
+                                  int (&window)[ROWS + 2 * RADIUS][N + 2 * RADIUS])
+{
+#pragma unroll
+    for (int row = 0; row < ROWS + 2 * RADIUS; row++) {
+        const int from = fln_clamp(y + row - RADIUS, 0, height - 1);
+        const Samples<Sample, N> middle = load_samples<Sample, N>(plane, x, from);
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            window[row][RADIUS + i] = middle.at[i];
+#pragma unroll
+        for (int i = 0; i < RADIUS; i++) {
+            const Sample *samples = row_of<Sample>(plane, from);
+            window[row][i] = __ldg(&samples[fln_max(x - RADIUS + i, 0)]);
+            window[row][RADIUS + N + i] = __ldg(&samples[fln_min(x + N + i, width - 1)]);
+        }
+    }
+    if (x + N <= width)
+        return;
+#pragma unroll
+    for (int row = 0; row < ROWS + 2 * RADIUS; row++) {
+#pragma unroll
+        for (int i = 1; i < N; i++)
+            if (x + i >= width)
+                window[row][RADIUS + i] = window[row][RADIUS + N];
+    }
+}
+
 /* Stores output samples, through the next stage's curve if that is fused with this one. A stage
  * that writes all its output this way declares applies_curves. */
 template <typename Sample, int N>

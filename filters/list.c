@@ -11,8 +11,11 @@
     \
     /* denoise */ \
     X(hqdn3d) \
+    X(nlmeans) \
     \
     /* sharpen */ \
+    X(unsharp) \
+    X(cas) \
     \
     /* colour */ \
     X(eq) \
