@@ -8,11 +8,38 @@
 #define DEPTHS(name) AV_PIX_FMT_##name##10, AV_PIX_FMT_##name##12
 
 static const enum AVPixelFormat native_formats[] = {
-    AV_PIX_FMT_YUV420P,    DEPTHS(YUV420P),  AV_PIX_FMT_YUV422P,  DEPTHS(YUV422P),
-    AV_PIX_FMT_YUV444P,    DEPTHS(YUV444P),  AV_PIX_FMT_GRAY8,    DEPTHS(GRAY),
-    AV_PIX_FMT_YUVA422P,   DEPTHS(YUVA422P), AV_PIX_FMT_YUVA444P, DEPTHS(YUVA444P),
-    AV_PIX_FMT_YUVA420P10, AV_PIX_FMT_YUVA420P, AV_PIX_FMT_YUV411P, AV_PIX_FMT_NONE,
+    AV_PIX_FMT_YUV420P,    DEPTHS(YUV420P),     AV_PIX_FMT_YUV422P,  DEPTHS(YUV422P),
+    AV_PIX_FMT_YUV444P,    DEPTHS(YUV444P),     AV_PIX_FMT_GRAY8,    DEPTHS(GRAY),
+    AV_PIX_FMT_YUVA422P,   DEPTHS(YUVA422P),    AV_PIX_FMT_YUVA444P, DEPTHS(YUVA444P),
+    AV_PIX_FMT_YUVA420P10, AV_PIX_FMT_YUVA420P, AV_PIX_FMT_YUV411P,  AV_PIX_FMT_NONE,
 };
+
+static const struct {
+    enum AVPixelFormat planar, on_card;
+} card_formats[] = {
+    {AV_PIX_FMT_YUV420P, AV_PIX_FMT_NV12},
+    {AV_PIX_FMT_YUV420P10, AV_PIX_FMT_P010},
+    {AV_PIX_FMT_YUV444P, AV_PIX_FMT_YUV444P},
+};
+
+enum AVPixelFormat pix_fmt_on_card(enum AVPixelFormat planar)
+{
+    for (int i = 0; i < COUNT_OF(card_formats); i++)
+        if (card_formats[i].planar == pix_fmt_without_range(planar))
+            return card_formats[i].on_card;
+    return AV_PIX_FMT_NONE;
+}
+
+/* A frame on the card goes by its planar equal, if it has one. */
+static enum AVPixelFormat pix_fmt_of_frame(const AVFrame *frame)
+{
+    const AVHWFramesContext *card =
+        frame->hw_frames_ctx ? (void *)frame->hw_frames_ctx->data : NULL;
+    for (int i = 0; card && frame->format == AV_PIX_FMT_CUDA && i < COUNT_OF(card_formats); i++)
+        if (card_formats[i].on_card == card->sw_format)
+            return card_formats[i].planar;
+    return frame->format;
+}
 
 void format_set_pix_fmt(VideoFormat *format, enum AVPixelFormat pix_fmt)
 {
@@ -41,8 +68,7 @@ VideoFormat format_of_frame(const AVFrame *frame, AVRational time_base, AVRation
         .frame_rate = frame_rate,
         .interlaced = frame_is_interlaced(frame),
     };
-    const AVHWFramesContext *card = frame->hw_frames_ctx ? (void *)frame->hw_frames_ctx->data : NULL;
-    format_set_pix_fmt(&format, card ? card->sw_format : frame->format);
+    format_set_pix_fmt(&format, pix_fmt_of_frame(frame));
     return format;
 }
 

@@ -41,6 +41,8 @@ bool pix_fmt_is_native(enum AVPixelFormat pix_fmt);
 enum AVPixelFormat pix_fmt_nearest_native(enum AVPixelFormat pix_fmt);
 /* yuv420p for yuvj420p and so on; any other format is itself. */
 enum AVPixelFormat pix_fmt_without_range(enum AVPixelFormat pix_fmt);
+/* How NVDEC and NVENC hold a planar format, or AV_PIX_FMT_NONE where we cannot repack that. */
+enum AVPixelFormat pix_fmt_on_card(enum AVPixelFormat planar);
 bool pix_fmt_is_rgb(enum AVPixelFormat pix_fmt); /* paletted too */
 
 /* The matrix that players assume for this picture if it names none. */

@@ -7,6 +7,11 @@ enum { MAX_STAGES = 64 };
 
 typedef enum Device { DEVICE_ANY, DEVICE_CPU, DEVICE_GPU } Device;
 
+static inline const char *device_name(Device device)
+{
+    return device == DEVICE_GPU ? "gpu" : "cpu";
+}
+
 typedef struct FilterSpec {
     char *name;
     char *arguments; /* "" for none */

@@ -7,16 +7,28 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <cmocka.h>
-
 #include "base/compat.h"
 #include "filters/stage.h"
+
+#undef fail /* cmocka has one of its own */
+#include <cmocka.h>
+
+#ifdef __clang_analyzer__ /* which cannot know that a failed assertion does not return */
+#include <stdlib.h>
+#undef assert_non_null
+#undef assert_true
+#undef fail_msg
+#define assert_non_null(pointer) ((pointer) ? (void)0 : abort())
+#define assert_true(condition)   ((condition) ? (void)0 : abort())
+#define fail_msg(...)            (print_error(__VA_ARGS__), abort())
+#endif
 
 enum { SKIPPED = 77, MAX_CLIP_FRAMES = 128 };
 
 typedef struct Clip {
     AVFrame *frames[MAX_CLIP_FRAMES];
     int count;
+    uint32_t figures; /* a checksum of what stats found on the way here, or 0 */
 } Clip;
 
 typedef enum Pattern {
@@ -59,6 +71,8 @@ void assert_same_clips(const Clip *a, const Clip *b, const char *what);
 /* Through the public API. `options` is like "isa=c threads=1 place=gpu", or "". */
 int try_chain(const char *chain, const char *options, const Clip *in, Clip *out, FlnError *error);
 Clip run_chain(const char *chain, const char *options, const Clip *in);
+/* Sends all of a clip through an open chain. */
+int pump_chain(FlnChain *chain, const Clip *in, Clip *out, FlnError *error);
 /* Through libavfilter, with one thread and no SIMD. */
 Clip run_ffmpeg(const char *chain, const Clip *in);
 

@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.22)
+project(framelane VERSION 0.1.0 LANGUAGES C
+    DESCRIPTION "A video transcoder whose filters give the same bytes on the CPU and on the GPU")
+
+option(FLN_CUDA "Build the GPU path, if nvcc is there" ON)
+option(FLN_TESTS "Build the tests, if cmocka is there" ON)
+option(FLN_WERROR "Treat warnings as errors" OFF)
+option(FLN_EMULATE_AVX512 "Run the AVX-512 code on AVX2 through SIMDe, to test it" OFF)
+set(FLN_SANITIZE "" CACHE STRING "address (with undefined), thread or fuzzer")
+set(FLN_CUDA_ARCHS "" CACHE STRING "GPU architectures, such as 86;90; empty for all from 75 up")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET
+    libavformat>=59.27 libavcodec>=59.37 libavfilter>=8.44 libswscale libavutil>=57.28)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+
+include(cmake/flags.cmake)
+include(cmake/simd.cmake)
+include(cmake/cuda.cmake)
+
+# Sources are found by folder, so that a new stage needs no edit here.
+function(find_sources variable)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+    list(FILTER found EXCLUDE REGEX "_test\\.c$")
+    expand_simd_sources(found)
+    set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+find_sources(library_sources base/*.c filters/*.c decode/*.c encode/*.c pipeline/*.c)
+if(FLN_HAVE_CUDA)
+    list(FILTER library_sources EXCLUDE REGEX "pipeline/gpu/absent\\.c$")
+    file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS filters/*.cu pipeline/*.cu study/*.cu)
+    embed_kernels(kernel_images ${kernel_sources})
+    list(APPEND library_sources ${kernel_images})
+else()
+    list(FILTER library_sources EXCLUDE REGEX "pipeline/gpu/[^/]*$")
+    list(APPEND library_sources pipeline/gpu/absent.c pipeline/gpu/starter.c)
+endif()
+
+add_library(library_objects OBJECT ${library_sources})
+target_link_libraries(library_objects PUBLIC project_options)
+
+# The library with nothing hidden, for the program and the tests.
+add_library(internals STATIC $<TARGET_OBJECTS:library_objects>)
+target_link_libraries(internals PUBLIC project_options)
+
+if(FLN_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,128 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/mem.h>
+
+#include "base/clock.h"
+
+int fail_file(FlnError *error, const char *action, const char *path)
+{
+    const int status = AVERROR(errno > 0 ? errno : EIO);
+    return fail(error, status, "cannot %s %s: %s.", action, path, av_err2str(status));
+}
+
+int file_read(const char *path, size_t limit, char **text, size_t *size, FlnError *error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail_file(error, "read", path);
+    int status = 0;
+    if (!(*text = av_malloc(limit + 1)))
+        status = fail_memory(error);
+    else if ((*size = fread(*text, 1, limit + 1, file)) > limit)
+        status = fail(error, AVERROR(EFBIG), "%s is over the limit of %zu MiB.", path, limit >> 20);
+    else if (ferror(file))
+        status = fail_file(error, "read", path);
+    (void)fclose(file);
+    if (status < 0)
+        av_freep(text);
+    return status;
+}
+
+int file_create_temporary(const char *path, char temporary[PATH_MAX], FlnError *error)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    /* A name has 255 bytes at most; cut between characters. */
+    size_t kept = FFMIN(strlen(name), (size_t)200);
+    while (kept && (name[kept] & 0xC0) == 0x80)
+        kept--;
+    for (int attempt = 0; attempt < 100; attempt++) {
+        const unsigned tag = (unsigned)now_ns() * 2654435761U + (unsigned)getpid();
+        errno = ENAMETOOLONG;
+        if (snprintf(temporary, PATH_MAX, "%.*s.%08x.unfinished", (int)(name + kept - path), path,
+                     tag) >= PATH_MAX)
+            break;
+        const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file >= 0)
+            return file;
+        if (errno != EEXIST)
+            break;
+    }
+    temporary[0] = 0;
+    return fail_file(error, "write", path);
+}
+
+static bool write_and_close(int file, const char *data, size_t size)
+{
+    for (ssize_t written; size && (written = write(file, data, size)) > 0; data += written)
+        size -= (size_t)written;
+    return !close(file) && !size;
+}
+
+int file_write(const char *path, const void *data, size_t size, FlnError *error)
+{
+    if (file_is_special(path)) {
+        const int file = open(path, O_WRONLY | O_CLOEXEC);
+        return file >= 0 && write_and_close(file, data, size) ? 0 : fail_file(error, "write", path);
+    }
+    char temporary[PATH_MAX];
+    const int file = file_create_temporary(path, temporary, error);
+    TRY(file);
+    if (write_and_close(file, data, size) && !rename(temporary, path))
+        return 0;
+    const int status = fail_file(error, "write", path);
+    unlink(temporary);
+    return status;
+}
+
+bool file_is_special(const char *path)
+{
+    struct stat info;
+    /* These lead to whatever the shell opened, even a regular file, and cannot be renamed onto. */
+    if (av_strstart(path, "/dev/std", NULL) || av_strstart(path, "/dev/fd/", NULL) ||
+        av_strstart(path, "/proc/", NULL))
+        return true;
+    return !stat(path, &info) && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat one, other;
+    return !stat(a, &one) && !stat(b, &other) && S_ISREG(one.st_mode) &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+int folder_create(const char *path, FlnError *error)
+{
+    char partial[PATH_MAX];
+    TRY(path_join(partial, path, "", error));
+    for (char *slash = partial; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        struct stat info;
+        if (mkdir(partial, 0777) &&
+            (errno != EEXIST || stat(partial, &info) || !S_ISDIR(info.st_mode)))
+            return fail_file(error, "create the folder", partial);
+    }
+    return 0;
+}
+
+int path_join(char path[PATH_MAX], const char *folder, const char *name, FlnError *error)
+{
+    const size_t length = strlen(folder);
+    const char *separator = !length ? "./" : folder[length - 1] == '/' ? "" : "/";
+    if (snprintf(path, PATH_MAX, "%s%s%s", folder, separator, name) >= PATH_MAX)
+        return fail(error, AVERROR(ENAMETOOLONG), "the path of %s is too long.", name);
+    return 0;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && dot > path && dot[-1] != '/' && !strchr(dot, '/') ? dot : strchr(path, 0);
+}

@@ -1,0 +1,56 @@
+# Kernels become fatbins inside the binary, which links to no CUDA library.
+set(FLN_HAVE_CUDA OFF)
+if(FLN_CUDA)
+    find_program(NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+if(NOT FLN_CUDA OR NOT NVCC)
+    message(STATUS "CUDA: off, so every stage runs on the CPU")
+    return()
+endif()
+
+file(REAL_PATH ${NVCC} nvcc_path)
+get_filename_component(nvcc_folder ${nvcc_path} DIRECTORY)
+find_path(CUDA_INCLUDE cuda.h HINTS ${nvcc_folder}/../include /usr/local/cuda/include REQUIRED)
+target_include_directories(project_options SYSTEM INTERFACE ${CUDA_INCLUDE})
+set(FLN_HAVE_CUDA ON)
+
+# Machine code runs on every later card of its generation, so one of each is enough.
+set(architectures ${FLN_CUDA_ARCHS})
+if(NOT architectures)
+    execute_process(COMMAND ${NVCC} --list-gpu-code OUTPUT_VARIABLE offered
+        COMMAND_ERROR_IS_FATAL ANY)
+    foreach(architecture 75 80 90 100 120)
+        if(offered MATCHES "sm_${architecture}\n")
+            list(APPEND architectures ${architecture})
+        endif()
+    endforeach()
+endif()
+message(STATUS "CUDA: ${NVCC}, for ${architectures}")
+
+set(nvcc_flags -fatbin -O3 -std=c++17 --fmad=false -lineinfo -I${PROJECT_SOURCE_DIR})
+foreach(architecture IN LISTS architectures)
+    list(APPEND nvcc_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
+endforeach()
+list(GET architectures -1 newest)
+list(APPEND nvcc_flags -gencode=arch=compute_${newest},code=compute_${newest} -Xfatbin=-compress-all)
+if(FLN_WERROR)
+    list(APPEND nvcc_flags -Werror=all-warnings)
+endif()
+
+# Sets `variable` to a C file that defines kernel_images[] (pipeline/gpu/card.h).
+function(embed_kernels variable)
+    set(folder ${PROJECT_BINARY_DIR}/kernels)
+    foreach(source IN LISTS ARGN)
+        get_filename_component(name ${source} NAME_WE)
+        set(fatbin ${folder}/${name}.fatbin)
+        add_custom_command(OUTPUT ${fatbin}
+            COMMAND ${NVCC} ${nvcc_flags} -MD -MF ${fatbin}.d -o ${fatbin} ${source}
+            DEPENDS ${source} DEPFILE ${fatbin}.d COMMENT "Building kernels of ${name}" VERBATIM)
+        list(APPEND fatbins ${fatbin})
+        string(APPEND images "IMAGE(${name}, \"${fatbin}\")\n")
+        string(APPEND entries "    {\"${name}_\", ${name}_image},\n")
+    endforeach()
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/kernel_images.c.in ${folder}/images.c @ONLY)
+    set_source_files_properties(${folder}/images.c PROPERTIES OBJECT_DEPENDS "${fatbins}")
+    set(${variable} ${folder}/images.c PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,341 @@
+#include "pipeline/chain.h"
+
+#include <string.h>
+
+#include <libavutil/parseutils.h>
+
+#include "base/compat.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "pipeline/placement.h"
+#include "pipeline/plan/planner.h"
+
+struct FlnChain {
+    ChainConfig config;
+    ChainSpec spec;
+    bool demands_gpu;
+    GpuStarter own_starter;
+    Timings timings;
+    Context context;
+
+    Route *route;
+    Placement placement;
+    json_t *plan;
+    Engine *engine;
+
+    bool has_output; /* the first route's, which later ones must match */
+    VideoFormat output;
+    bool output_on_card;
+
+    AVFrame *waiting; /* in a new format, until the engine has drained */
+    bool is_draining, input_ended, finished;
+    int failure; /* once something has gone wrong inside, every call repeats it */
+    FlnError failure_text;
+};
+
+const char *fln_version(void)
+{
+    return FLN_VERSION;
+}
+
+static int parse(FlnChain *chain, FlnError *error)
+{
+    TRY(spec_parse(&chain->spec, chain->config.text, error));
+    const NumericLocale locale = numeric_locale_enter();
+    const int status = route_check_spec(&chain->spec, NULL, error);
+    numeric_locale_leave(locale);
+    TRY(status);
+    return placement_check(&chain->spec, &chain->config.settings, &chain->demands_gpu, error);
+}
+
+int chain_open(FlnChain **opened, const ChainConfig *config, FlnError *error)
+{
+    FlnChain *chain = *opened = av_mallocz(sizeof *chain);
+    if (!chain)
+        return fail_memory(error);
+    chain->config = *config;
+    chain->own_starter =
+        (GpuStarter){.index = config->settings.gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!config->starter)
+        chain->config.starter = &chain->own_starter;
+    chain->context = (Context){config->settings, &chain->config.log, &chain->timings};
+    const int status = parse(chain, error);
+    chain->config.text = NULL;
+    if (status < 0)
+        fln_chain_close(opened);
+    else if (chain->demands_gpu)
+        starter_begin(chain->config.starter);
+    return status;
+}
+
+static int parse_ratio(const AVDictionaryEntry *option, AVRational *ratio, FlnError *error)
+{
+    if (av_parse_ratio_quiet(ratio, option->value, INT_MAX) < 0 || ratio->num <= 0 ||
+        ratio->den <= 0)
+        return fail_usage(error, "%s takes a ratio such as 1/25 or 30000/1001, not \"%s\".",
+                          option->key, option->value);
+    return 0;
+}
+
+int fln_chain_open(FlnChain **chain, const char *text, const AVDictionary *options,
+                   const FlnCallbacks *callbacks, FlnError *error)
+{
+    *chain = NULL;
+    ChainConfig config = {text ? text : "", settings_default(), .frame_rate = {25, 1}};
+    if (callbacks)
+        config.log.callbacks = *callbacks;
+    int64_t duration = 0;
+    for (const AVDictionaryEntry *option = NULL;
+         (option = av_dict_get(options, "", option, AV_DICT_IGNORE_SUFFIX));) {
+        int status;
+        if (!strcmp(option->key, "time_base"))
+            status = parse_ratio(option, &config.time_base, error);
+        else if (!strcmp(option->key, "frame_rate"))
+            status = parse_ratio(option, &config.frame_rate, error);
+        else if (!strcmp(option->key, "duration"))
+            status = parse_time(option->key, option->value, &duration, error);
+        else
+            status = settings_set(&config.settings, option->key, option->value, error);
+        TRY(status == AVERROR_OPTION_NOT_FOUND ? FLN_ERROR_USAGE : status);
+    }
+    if (!config.time_base.num)
+        config.time_base = av_inv_q(config.frame_rate);
+    config.workload.frames = (double)duration / AV_TIME_BASE * av_q2d(config.frame_rate);
+    config.workload.input_is_pageable = true;
+    return chain_open(chain, &config, error);
+}
+
+static VideoFormat format_of(const FlnChain *chain, const AVFrame *frame)
+{
+    return format_of_frame(frame, chain->config.time_base, chain->config.frame_rate);
+}
+
+static int open_engine(FlnChain *chain, FlnError *error)
+{
+    if (placement_uses_gpu(chain->route, &chain->placement)) {
+        const int status = starter_get(chain->config.starter, &chain->context.gpu, error);
+        if (status < 0 && chain->demands_gpu)
+            placement_blame(&chain->spec, &chain->config.settings, error);
+        TRY(status);
+    }
+    return engine_open(&chain->engine, &chain->context, chain->route, &chain->placement, error);
+}
+
+static int place_and_open(FlnChain *chain, FlnError *error)
+{
+    const Route *route = chain->route;
+    Placement given;
+    TRY(placement_given(route, &chain->config.settings, &given, error));
+    chain->placement = given;
+    TRY(planner_place(route, &chain->config.settings, &chain->config.workload,
+                      chain->config.starter, &chain->placement, &chain->plan, error));
+    const int status = open_engine(chain, error);
+    if (status >= 0 || placement_uses_gpu(route, &given) ||
+        !placement_uses_gpu(route, &chain->placement))
+        return status;
+
+    /* The GPU was only the planner's idea. */
+    log_notice(&chain->config.log,
+               "the chain runs on the CPU, since the GPU could not be set up: %s", error->message);
+    placement_fill(route, &given, DEVICE_CPU);
+    chain->placement = given;
+    json_decref(chain->plan);
+    TRY(planner_place(route, &chain->config.settings, &chain->config.workload,
+                      chain->config.starter, &chain->placement, &chain->plan, error));
+    return open_engine(chain, error);
+}
+
+static void tear_down(FlnChain *chain)
+{
+    engine_close(&chain->engine);
+    route_close(&chain->route);
+    json_decref(chain->plan);
+    chain->plan = NULL;
+    chain->is_draining = false;
+}
+
+static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
+{
+    const ChainConfig *config = &chain->config;
+    const RouteRequest request = {
+        .spec = &chain->spec,
+        .before = config->before,
+        .after = config->after,
+        .in = format_of(chain, frame),
+        .from_card = frame->format == AV_PIX_FMT_CUDA,
+        .isa = config->settings.isa,
+        .fixed = chain->has_output ? &chain->output : NULL,
+        .fixed_on_card = chain->output_on_card,
+        .choose = config->choose,
+        .opaque = config->opaque,
+        .log = &config->log,
+    };
+    tear_down(chain);
+    TRY(route_open(&chain->route, &request, error));
+    if (!chain->has_output) {
+        chain->has_output = true;
+        chain->output = chain->route->out;
+        chain->output_on_card = chain->route->to_card;
+    }
+    return place_and_open(chain, error);
+}
+
+static int remember(FlnChain *chain, int status, const FlnError *error)
+{
+    if (status < 0 && status != AVERROR(EAGAIN) && status != AVERROR_EOF) {
+        chain->failure = status;
+        chain->failure_text = *error;
+    }
+    return status;
+}
+
+static int repeat_failure(const FlnChain *chain, FlnError *error)
+{
+    if (chain->failure)
+        *error = chain->failure_text;
+    return chain->failure;
+}
+
+static int check_frame(const FlnChain *chain, const AVFrame *frame, FlnError *error)
+{
+    if (chain->input_ended)
+        return fail(error, AVERROR_EOF, "a frame was sent after the end of the stream.");
+    if (!frame->buf[0] || !av_pix_fmt_desc_get(frame->format))
+        return fail_usage(error, "the frame has no picture, or is not reference-counted.");
+    if (av_pix_fmt_desc_get(format_of(chain, frame).pix_fmt)->flags & AV_PIX_FMT_FLAG_HWACCEL)
+        return fail_usage(error, "hardware frames must be CUDA frames in NV12, P010 or YUV444P.");
+    return 0;
+}
+
+static bool fits_route(const FlnChain *chain, const AVFrame *frame)
+{
+    const VideoFormat format = format_of(chain, frame);
+    return format_same_pictures(&format, &chain->route->in) &&
+           chain->route->from_card == (frame->format == AV_PIX_FMT_CUDA);
+}
+
+int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error)
+{
+    TRY(repeat_failure(chain, error));
+    if (!frame) {
+        chain->input_ended = true;
+        return 0;
+    }
+    TRY(check_frame(chain, frame, error));
+    if (chain->finished) {
+        av_frame_unref(frame);
+        return 0;
+    }
+    if (!chain->engine)
+        TRY(remember(chain, build_for(chain, frame, error), error));
+    if (chain->waiting || !engine_has_room(chain->engine))
+        return AVERROR(EAGAIN);
+
+    AVFrame *own = av_frame_clone(frame);
+    if (!own)
+        return fail_memory(error);
+    if (fits_route(chain, own))
+        TRY(remember(chain, engine_put(chain->engine, own, error), error));
+    else
+        chain->waiting = own;
+    av_frame_unref(frame);
+    return 0;
+}
+
+static int next_frame(FlnChain *chain, AVFrame **frame, FlnError *error)
+{
+    while (chain->engine && !chain->finished) {
+        const int status = engine_take(chain->engine, frame, error);
+        if (status == AVERROR(EAGAIN) && (chain->waiting || chain->input_ended)) {
+            chain->is_draining = true;
+            TRY(engine_put(chain->engine, NULL, error));
+        } else if (status == AVERROR_EOF && chain->waiting && chain->is_draining) {
+            TRY(build_for(chain, chain->waiting, error));
+            AVFrame *first = chain->waiting;
+            chain->waiting = NULL;
+            TRY(engine_put(chain->engine, first, error));
+        } else {
+            chain->finished = status == AVERROR_EOF;
+            return status;
+        }
+    }
+    return chain->finished || chain->input_ended ? AVERROR_EOF : AVERROR(EAGAIN);
+}
+
+int fln_chain_receive(FlnChain *chain, AVFrame *frame, FlnError *error)
+{
+    TRY(repeat_failure(chain, error));
+    AVFrame *next = NULL;
+    TRY(remember(chain, next_frame(chain, &next, error), error));
+    av_frame_unref(frame);
+    av_frame_move_ref(frame, next);
+    av_frame_free(&next);
+    const AVRational own = chain->route->out.time_base, first = chain->output.time_base;
+    frame->time_base = first;
+    if (av_cmp_q(own, first) && frame->pts != AV_NOPTS_VALUE) {
+        frame->pts = av_rescale_q(frame->pts, own, first);
+        FRAME_DURATION(frame) = av_rescale_q(FRAME_DURATION(frame), own, first);
+    }
+    return 0;
+}
+
+static int check_started(const FlnChain *chain, FlnError *error)
+{
+    return chain->plan ? 0 : fail_usage(error, "the chain has not seen a frame yet.");
+}
+
+int fln_chain_plan(FlnChain *chain, char **json, FlnError *error)
+{
+    TRY(check_started(chain, error));
+    return json_to_text(json_incref(chain->plan), json, error);
+}
+
+int fln_chain_timings(FlnChain *chain, char **json, FlnError *error)
+{
+    TRY(check_started(chain, error));
+    return json_to_text(json_merged(json_document(), timings_json(&chain->timings, 1)), json,
+                        error);
+}
+
+void fln_chain_close(FlnChain **closing)
+{
+    FlnChain *chain = *closing;
+    if (!chain)
+        return;
+    tear_down(chain);
+    av_frame_free(&chain->waiting);
+    spec_free(&chain->spec);
+    starter_close(&chain->own_starter);
+    json_decref(chain->timings.figures);
+    av_freep(closing);
+}
+
+ChainConfig *chain_config(FlnChain *chain)
+{
+    return &chain->config;
+}
+
+Timings *chain_timings(FlnChain *chain)
+{
+    return &chain->timings;
+}
+
+const Route *chain_route(const FlnChain *chain)
+{
+    return chain->route;
+}
+
+json_t *chain_plan(const FlnChain *chain)
+{
+    return chain->plan;
+}
+
+Allocator chain_input_allocator(const FlnChain *chain)
+{
+    const Route *route = chain->route;
+    if (!chain->engine || route->from_card || !settings_use(&chain->config.settings, OPT_PINNED))
+        return (Allocator){0};
+    /* Any plane of the input may reach the card as it is, past CPU stages that leave it alone. */
+    return placement_uses_gpu(route, &chain->placement) ? gpu_pinned_allocator(chain->context.gpu)
+                                                        : (Allocator){0};
+}

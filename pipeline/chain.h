@@ -1,0 +1,31 @@
+/* An FlnChain as the transcoder sees it. It builds a route and an engine for the first frame, and
+ * again, after draining, whenever the frames' format changes. */
+#pragma once
+
+#include "pipeline/engine.h"
+#include "pipeline/gpu/starter.h"
+#include "pipeline/plan/workload.h"
+
+/* What it points to must outlive the chain. */
+typedef struct ChainConfig {
+    const char *text;
+    Settings settings;
+    Log log;
+    GpuStarter *starter; /* to share with others, or NULL */
+
+    /* May be set through chain_config() until the first frame. */
+    AVRational time_base, frame_rate;
+    Workload workload;
+    const char *before, *after; /* as in RouteRequest */
+    ChooseOutput *choose;
+    void *opaque;
+} ChainConfig;
+
+int chain_open(FlnChain **chain, const ChainConfig *config, FlnError *error);
+ChainConfig *chain_config(FlnChain *chain);
+Timings *chain_timings(FlnChain *chain);
+/* These are NULL before the first frame. */
+const Route *chain_route(const FlnChain *chain);
+json_t *chain_plan(const FlnChain *chain);
+/* Where the decoder should put frames so that the chain need not copy them. */
+Allocator chain_input_allocator(const FlnChain *chain);

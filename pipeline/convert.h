@@ -1,0 +1,20 @@
+/* Changes of pixel format that nobody asked for by name: what they give, and what they lose. */
+#pragma once
+
+#include "base/format.h"
+
+enum { CONVERSION_TEXT = 256 };
+
+/* `from` as `pix_fmt`, with the range and matrix that keep its colours. `earlier_yuv` is what an
+ * RGB picture was before a filter made it so, or NULL. */
+VideoFormat conversion_result(const VideoFormat *from, const VideoFormat *earlier_yuv,
+                              enum AVPixelFormat pix_fmt);
+bool conversion_needed(const VideoFormat *from, const VideoFormat *to);
+/* Reports any loss. `purpose` completes "for ...". */
+int conversion_announce(const VideoFormat *from, const VideoFormat *to, const char *purpose,
+                        const Log *log, FlnError *error);
+/* For libavfilter's scale. */
+void conversion_arguments(const VideoFormat *from, const VideoFormat *to,
+                          char text[CONVERSION_TEXT]);
+/* A matrix as scale's options spell it. */
+const char *matrix_option(enum AVColorSpace matrix);

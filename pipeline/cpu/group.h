@@ -1,0 +1,22 @@
+/* Stages that run fused on the CPU. A worker takes one frame through all of them, strip by strip,
+ * and other workers take the frames after it. */
+#pragma once
+
+#include "pipeline/cpu/workers.h"
+#include "pipeline/segment.h"
+
+/* Whether this stage can only come first in a group, because it needs whole frames. */
+static inline bool cpu_starts_group(const Stage *stage)
+{
+    return stage->reads_neighbours || stage->is_window || stage->result_size;
+}
+
+/* The most frames that one group has in flight. */
+static inline int cpu_group_depth(int threads)
+{
+    return threads + threads / 2 + 3;
+}
+
+/* `output` is where the frames that it makes come from. */
+int cpu_group_open(Segment **segment, const Context *context, Workers *workers, Stretch stretch,
+                   Allocator output, FlnError *error);

@@ -1,0 +1,177 @@
+#include "pipeline/foreign.h"
+
+#include <stdio.h>
+
+#include "base/compat.h"
+#include "base/lavfi.h"
+
+typedef struct Graph {
+    AVFilterGraph *graph;
+    AVFilterContext *source, *sink;
+} Graph;
+
+typedef struct Foreign {
+    Segment segment;
+    const Step *step;
+    Graph graph;
+    Account *account;
+    Trace *trace;
+    bool wants_input;
+} Foreign;
+
+static int add_source(Graph *graph, const VideoFormat *in, FlnError *error)
+{
+    graph->source = avfilter_graph_alloc_filter(graph->graph, avfilter_get_by_name("buffer"), "in");
+    AVBufferSrcParameters *parameters = graph->source ? av_buffersrc_parameters_alloc() : NULL;
+    if (!parameters)
+        return fail_memory(error);
+    parameters->format = in->pix_fmt;
+    parameters->width = in->width;
+    parameters->height = in->height;
+    parameters->sample_aspect_ratio = in->aspect;
+    parameters->time_base = in->time_base;
+    parameters->frame_rate = in->frame_rate;
+    buffersrc_describe_colour(parameters, in->matrix, in->range);
+    const int status = av_buffersrc_parameters_set(graph->source, parameters);
+    av_free(parameters);
+    return check(error, status < 0 ? status : avfilter_init_str(graph->source, NULL),
+                 "describe the frames to libavfilter");
+}
+
+static int graph_open(Graph *graph, const Step *step, int threads, FlnError *error)
+{
+    if (!(graph->graph = avfilter_graph_alloc()) ||
+        !(graph->graph->scale_sws_opts = av_strdup("flags=bicubic+accurate_rnd+bitexact")))
+        return fail_memory(error);
+    graph->graph->nb_threads = threads;
+    TRY(add_source(graph, &step->in, error));
+    AVFilterContext *last = graph->source;
+    const bool converts = step->kind == STEP_CONVERT;
+    TRY(lavfi_append(&last, AVMEDIA_TYPE_VIDEO, converts ? "scale" : step->name, step->arguments,
+                     error));
+    if (converts)
+        TRY(lavfi_append(&last, AVMEDIA_TYPE_VIDEO, "format",
+                         av_get_pix_fmt_name(step->out.pix_fmt), error));
+    const int status = lavfi_finish(last, AVMEDIA_TYPE_VIDEO, &graph->sink, error);
+    if (status < 0)
+        error_prefix(error, "%s", step->name);
+    return status;
+}
+
+static int read_output(const AVFilterContext *sink, VideoFormat *out, FlnError *error)
+{
+    const enum AVPixelFormat pix_fmt = av_buffersink_get_format(sink);
+    if (av_pix_fmt_desc_get(pix_fmt)->flags & AV_PIX_FMT_FLAG_HWACCEL)
+        return fail_usage(error, "FFmpeg's hardware filters do not work here. Use @gpu instead.");
+    /* What libswscale does when it is told nothing; newer versions say so themselves. */
+    if (pix_fmt_is_rgb(pix_fmt) != pix_fmt_is_rgb(out->pix_fmt)) {
+        out->matrix = pix_fmt_is_rgb(pix_fmt) ? AVCOL_SPC_RGB : AVCOL_SPC_UNSPECIFIED;
+        out->range = pix_fmt_is_rgb(pix_fmt) ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    } else if (pix_fmt != out->pix_fmt && out->pix_fmt != pix_fmt_without_range(out->pix_fmt)) {
+        out->range = AVCOL_RANGE_MPEG;
+    }
+    buffersink_read_colour(sink, &out->matrix, &out->range);
+    format_set_pix_fmt(out, pix_fmt);
+    out->width = av_buffersink_get_w(sink);
+    out->height = av_buffersink_get_h(sink);
+    out->aspect = av_buffersink_get_sample_aspect_ratio(sink);
+    out->time_base = av_buffersink_get_time_base(sink);
+    const AVRational rate = av_buffersink_get_frame_rate(sink);
+    out->frame_rate = rate.num > 0 && rate.den > 0 ? rate : (AVRational){0, 1};
+    return format_check_size(out->width, out->height, error);
+}
+
+int foreign_negotiate(Step *step, FlnError *error)
+{
+    Graph graph = {0};
+    int status = graph_open(&graph, step, 1, error);
+    if (status >= 0)
+        status = read_output(graph.sink, &step->out, error);
+    avfilter_graph_free(&graph.graph);
+    return status;
+}
+
+static int account_for(Foreign *foreign, int64_t start, int status, FlnError *error)
+{
+    const int64_t end = now_ns();
+    account_charge(foreign->account, end - start, 0);
+    trace_span(foreign->trace, TRACK_CHAIN, foreign->step->name, start, end);
+    if (status < 0 && status != AVERROR(EAGAIN) && status != AVERROR_EOF)
+        error_set(error, "%s failed: %s.", foreign->step->name, av_err2str(status));
+    return status;
+}
+
+static bool has_room(const Segment *segment)
+{
+    return ((const Foreign *)segment)->wants_input;
+}
+
+static int put(Segment *segment, AVFrame *frame, FlnError *error)
+{
+    Foreign *foreign = (Foreign *)segment;
+    const int64_t start = now_ns();
+    const int status = av_buffersrc_add_frame(foreign->graph.source, frame);
+    av_frame_free(&frame);
+    foreign->wants_input = false;
+    /* A filter that has all it wants, such as trim, says so when it is next asked for a frame. */
+    return account_for(foreign, start, status == AVERROR_EOF ? 0 : status, error);
+}
+
+static int check_output(const Step *step, AVFrame *frame, FlnError *error)
+{
+    const VideoFormat *out = &step->out;
+    if (frame->width != out->width || frame->height != out->height || frame->format != out->pix_fmt)
+        return fail(
+            error, AVERROR(ENOTSUP),
+            "%s changed its output from %dx%d to %dx%d between frames. Give it a fixed size.",
+            step->name, out->width, out->height, frame->width, frame->height);
+    if (step->kind == STEP_CONVERT) {
+        frame->color_range = out->range;
+        frame->colorspace = out->matrix;
+        frame->chroma_location = out->siting;
+    }
+    return 0;
+}
+
+static int take(Segment *segment, AVFrame **frame, bool wait, FlnError *error)
+{
+    (void)wait;
+    Foreign *foreign = (Foreign *)segment;
+    if (foreign->wants_input)
+        return AVERROR(EAGAIN);
+    if (!(*frame = av_frame_alloc()))
+        return fail_memory(error);
+    const int64_t start = now_ns();
+    int status = av_buffersink_get_frame(foreign->graph.sink, *frame);
+    foreign->wants_input = status == AVERROR(EAGAIN);
+    if (account_for(foreign, start, status, error) >= 0)
+        status = check_output(foreign->step, *frame, error);
+    if (status < 0)
+        av_frame_free(frame);
+    return status;
+}
+
+static void close_foreign(Segment *segment)
+{
+    avfilter_graph_free(&((Foreign *)segment)->graph.graph);
+    av_free(segment);
+}
+
+int foreign_open(Segment **segment, const Context *context, Stretch stretch, FlnError *error)
+{
+    Foreign *foreign = av_mallocz(sizeof *foreign);
+    if (!foreign)
+        return fail_memory(error);
+    *foreign = (Foreign){
+        .segment = {has_room, put, take, close_foreign},
+        .step = stretch_step(stretch, 0),
+        .account = stretch_account(stretch, 0, context->timings, DEVICE_CPU),
+        .trace = context->timings->trace,
+        .wants_input = true,
+    };
+    *segment = &foreign->segment;
+    const NumericLocale locale = numeric_locale_enter();
+    const int status = graph_open(&foreign->graph, foreign->step, context->settings.threads, error);
+    numeric_locale_leave(locale);
+    return status;
+}

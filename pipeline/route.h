@@ -1,0 +1,68 @@
+/* A chain resolved against its input: every step with its formats, and the steps that nobody wrote
+ * (rotation, conversions). A route is read-only, and says nothing of where its steps run. */
+#pragma once
+
+#include "base/spec.h"
+#include "filters/stage.h"
+
+enum { MAX_STEPS = 2 * MAX_STAGES + 16, IMPLIED = -1 };
+
+typedef enum StepKind {
+    STEP_STAGE,       /* ours, on either device */
+    STEP_FOREIGN,     /* one of libavfilter's */
+    STEP_CONVERT,     /* to another pixel format, by libswscale */
+    STEP_FIELD_ORDER, /* corrects the field flags for `deinterlace` */
+} StepKind;
+
+typedef struct Step {
+    StepKind kind;
+    char name[32];
+    char *arguments;
+    const char *plain_name; /* what the user wrote, if it was one; else NULL */
+    int position;           /* in the user's chain, or IMPLIED */
+    Device pin;
+    Stage *stage; /* for STEP_STAGE */
+    VideoFormat in, out;
+} Step;
+
+typedef struct Route {
+    Step steps[MAX_STEPS];
+    int count;
+    VideoFormat in, out;
+    bool from_card; /* the input is FFmpeg's CUDA frames, and `in` their planar equal */
+    bool to_card;   /* so must the output be */
+} Route;
+
+/* Where each step of a route runs. */
+typedef struct Placement {
+    Device devices[MAX_STEPS];
+} Placement;
+
+/* The consumer's say in the output. It may change pix_fmt and range, make the size smaller by a few
+ * pixels, and ask for frames on the card. */
+typedef int ChooseOutput(void *opaque, VideoFormat *format, bool *on_card, FlnError *error);
+
+typedef struct RouteRequest {
+    const ChainSpec *spec;
+    const char *before, *after;             /* implied filters as chain text, or NULL */
+    const StageClass *const *extra_classes; /* stages beyond the list; ends with NULL; or NULL */
+    VideoFormat in;
+    bool from_card;
+    Isa isa;
+    const VideoFormat *fixed; /* what an earlier route of this stream gave, or NULL */
+    bool fixed_on_card;
+    ChooseOutput *choose; /* or NULL */
+    void *opaque;
+    const Log *log;
+} RouteRequest;
+
+/* Finds the mistakes that need no format, so that they are reported before any work. */
+int route_check_spec(const ChainSpec *spec, const StageClass *const *extra_classes,
+                     FlnError *error);
+int route_open(Route **route, const RouteRequest *request, FlnError *error);
+void route_close(Route **route);
+
+bool placement_uses_gpu(const Route *route, const Placement *placement);
+/* One c or g for each of the user's stages. */
+void placement_letters(const Route *route, const Placement *placement,
+                       char letters[MAX_STAGES + 1]);

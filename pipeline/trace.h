@@ -1,0 +1,23 @@
+/* A timeline in the Trace Event format, which Perfetto opens. It is written as it happens, so it
+ * takes no memory. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct Trace Trace;
+
+typedef enum Track {
+    TRACK_DECODE = 1,
+    TRACK_CHAIN,
+    TRACK_ENCODE,
+    TRACK_UPLOAD,
+    TRACK_COMPUTE,
+    TRACK_DOWNLOAD,
+    TRACK_WORKER, /* the first; the others follow */
+} Track;
+
+int trace_open(Trace **trace, const char *path, FlnError *error);
+/* Any thread; times are from now_ns(). Does nothing if `trace` is NULL. */
+void trace_span(Trace *trace, int track, const char *name, int64_t start, int64_t end);
+/* Reports any write that failed. */
+int trace_close(Trace **trace, FlnError *error);

@@ -1,0 +1,53 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+    message(STATUS "Tests: off, since cmocka is missing")
+    return()
+endif()
+
+option(FLN_REAL_GPU "Test on this machine's card, not on the stand-in driver" OFF)
+if(FLN_HAVE_CUDA)
+    add_subdirectory(standin)
+endif()
+
+add_library(support STATIC support/clips.c support/filtering.c)
+target_link_libraries(support PUBLIC internals PkgConfig::CMOCKA)
+
+set(test_environment
+    "XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache"
+    "TSAN_OPTIONS=set:halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp"
+    "LSAN_OPTIONS=set:print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp")
+if(FLN_HAVE_CUDA AND NOT FLN_REAL_GPU)
+    list(APPEND test_environment
+        "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/standin")
+endif()
+
+function(add_check name labels)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${labels}"
+        ENVIRONMENT_MODIFICATION "${test_environment}")
+endfunction()
+
+function(add_test_program source labels)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE support)
+    add_check(${name} "${labels}" ${name})
+endfunction()
+
+add_executable(check_stage check_stage/main.c check_stage/cases.c check_stage/poison.c
+    check_stage/tools.c)
+target_link_libraries(check_stage PRIVATE support)
+
+file(GLOB case_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/filters/*/cases.txt)
+foreach(cases IN LISTS case_files)
+    get_filename_component(folder ${cases} DIRECTORY)
+    get_filename_component(stage ${folder} NAME)
+    foreach(check rows ffmpeg avx2 avx512 gpu)
+        add_check(${stage}.${check} "stage;${check}" check_stage ${check} ${stage} ${cases})
+    endforeach()
+endforeach()
+
+file(GLOB stage_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/filters/*/*_test.c)
+foreach(source IN LISTS stage_tests)
+    add_test_program(${source} stage)
+endforeach()

@@ -1,0 +1,15 @@
+enable_language(CXX)
+
+set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
+add_library(standin SHARED driver.cpp streams.cpp grid.cpp ${kernel_sources})
+set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_STANDARD 17
+    CXX_VISIBILITY_PRESET hidden)
+target_include_directories(standin PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(standin SYSTEM PRIVATE ${CUDA_INCLUDE})
+target_compile_options(standin PRIVATE -xc++ -O1 -ffp-contract=off -fno-strict-aliasing
+    -fcf-protection=none -Wno-unknown-pragmas ${warning_flags})
+# ThreadSanitizer cannot follow the fibres, and the stand-in is under one lock anyway.
+if(FLN_SANITIZE STREQUAL "address")
+    target_compile_options(standin PRIVATE ${sanitizer_flags} -fno-sanitize=vptr
+        $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+endif()

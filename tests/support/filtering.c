@@ -1,0 +1,134 @@
+#include "tests/support.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include <libavutil/adler32.h>
+#include <libavutil/cpu.h>
+
+#include "base/lavfi.h"
+#include "pipeline/chain.h"
+
+static int receive_all(FlnChain *chain, Clip *out, FlnError *error)
+{
+    for (;;) {
+        AVFrame *frame = av_frame_alloc();
+        const int status = frame ? fln_chain_receive(chain, frame, error) : AVERROR(ENOMEM);
+        if (status < 0) {
+            av_frame_free(&frame);
+            return status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0 : status;
+        }
+        assert_true(out->count < MAX_CLIP_FRAMES);
+        out->frames[out->count++] = frame;
+    }
+}
+
+int pump_chain(FlnChain *chain, const Clip *in, Clip *out, FlnError *error)
+{
+    for (int i = 0; i <= in->count; i++) {
+        AVFrame *frame = i < in->count ? av_frame_clone(in->frames[i]) : NULL;
+        const int status =
+            frame || i == in->count ? fln_chain_send(chain, frame, error) : AVERROR(ENOMEM);
+        av_frame_free(&frame);
+        TRY(status);
+        TRY(receive_all(chain, out, error));
+    }
+    return 0;
+}
+
+static uint32_t checksum(const json_t *figures)
+{
+    char *text = json_array_size(figures) ? json_dumps(figures, 0) : NULL;
+    const uint32_t sum = text ? av_adler32_update(1, (const uint8_t *)text, strlen(text)) : 0;
+    free(text);
+    return sum;
+}
+
+int try_chain(const char *text, const char *options, const Clip *in, Clip *out, FlnError *error)
+{
+    AVDictionary *parsed = NULL;
+    assert_int_equal(av_dict_set(&parsed, "place", "cpu", 0), 0);
+    assert_int_equal(av_dict_parse_string(&parsed, options, "=", " ", 0), 0);
+    FlnChain *chain;
+    *out = (Clip){0};
+    int status = fln_chain_open(&chain, text, parsed, NULL, error);
+    av_dict_free(&parsed);
+    if (status >= 0) {
+        const json_t *figures = chain_timings(chain)->figures = json_array();
+        status = pump_chain(chain, in, out, error);
+        out->figures = checksum(figures);
+    }
+    fln_chain_close(&chain);
+    if (status < 0)
+        clip_free(out);
+    return status;
+}
+
+Clip run_chain(const char *chain, const char *options, const Clip *in)
+{
+    Clip out;
+    FlnError error;
+    if (try_chain(chain, options, in, &out, &error) < 0)
+        fail_msg("%s (%s): %s", chain, options, error.message);
+    return out;
+}
+
+static AVFilterContext *build_graph(AVFilterGraph *graph, const char *chain, const AVFrame *first,
+                                    AVFilterContext **source)
+{
+    char text[128];
+    (void)snprintf(text, sizeof text,
+                   "video_size=%dx%d:pix_fmt=%d:time_base=1/25:frame_rate=25:sar=%d/%d",
+                   first->width, first->height, first->format, first->sample_aspect_ratio.num,
+                   first->sample_aspect_ratio.den);
+    assert_true(avfilter_graph_create_filter(source, avfilter_get_by_name("buffer"), "in", text,
+                                             NULL, graph) >= 0);
+    AVFilterContext *last = *source, *sink = NULL;
+    ChainSpec spec;
+    FlnError error;
+    int status = spec_parse(&spec, chain, &error);
+    for (int i = 0; status >= 0 && i < spec.count; i++)
+        status = lavfi_append(&last, AVMEDIA_TYPE_VIDEO, spec.filters[i].name,
+                              spec.filters[i].arguments, &error);
+    if (status < 0 || lavfi_finish(last, AVMEDIA_TYPE_VIDEO, &sink, &error) < 0)
+        fail_msg("FFmpeg's %s: %s", chain, error.message);
+    spec_free(&spec);
+    return sink;
+}
+
+Clip run_ffmpeg(const char *chain, const Clip *in)
+{
+    av_force_cpu_flags(0);
+    AVFilterGraph *graph = avfilter_graph_alloc();
+    assert_non_null(graph);
+    graph->nb_threads = 1;
+    AVFilterContext *source, *sink = build_graph(graph, chain, in->frames[0], &source);
+    for (int i = 0; i <= in->count; i++)
+        assert_true(av_buffersrc_write_frame(source, i < in->count ? in->frames[i] : NULL) >= 0);
+    Clip out = {0};
+    for (;; out.count++) {
+        assert_true(out.count < MAX_CLIP_FRAMES);
+        AVFrame *frame = av_frame_alloc();
+        assert_non_null(frame);
+        const int status = av_buffersink_get_frame(sink, frame);
+        if (status < 0) {
+            av_frame_free(&frame);
+            assert_int_equal(status, AVERROR_EOF);
+            break;
+        }
+        out.frames[out.count] = frame;
+    }
+    avfilter_graph_free(&graph);
+    av_force_cpu_flags(-1);
+    return out;
+}
+
+bool have_gpu(void)
+{
+    /* Held for good: a context takes a third of a second to start again. */
+    static Gpu *gpu;
+    FlnError error;
+    if (!gpu && gpu_open(&gpu, 0, &error) < 0)
+        print_message("skipped: %s\n", error.message);
+    return gpu;
+}
