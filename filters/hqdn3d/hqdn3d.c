@@ -22,7 +22,7 @@ FLN_PIXEL void filter_row(const Stage *stage, const Strip *strip, int y, int dep
     const int16_t *temporal = hqdn3d_steps(stage->tables, plane->temporal);
     const uint8_t *in = row_at(strip->in[strip->plane], y);
     uint8_t *out = row_at(strip->out, y);
-    int16_t *above = hqdn3d_above(stage, strip), *past = hqdn3d_past(plane, strip, y);
+    int16_t *above = strip->scratch, *past = hqdn3d_past(plane, strip, y);
     const int width = plane->width;
     const bool deep = depth > 8, first_frame = strip->facts.first;
 
@@ -87,7 +87,8 @@ static int configure(Stage *stage, FlnError *error)
     }
     hqdn3d->picture.depth = stage->in.depth;
     stage->state_size = stage->gpu_scratch_size = (size_t)levels * sizeof(int16_t);
-    stage->scratch_size = 3 * (size_t)hqdn3d_pitch(&planes[0]) * sizeof(int16_t);
+    /* The vertical pass's last row. */
+    stage->scratch_size = (size_t)hqdn3d_pitch(&planes[0]) * sizeof(int16_t);
     stage->applies_curves = true;
     return 0;
 }

@@ -242,7 +242,7 @@ static void rows_simd(const Stage *stage, const Strip *strip)
             .height = fln_min(TILE, strip->end - y),
             .is_top = y == 0,
             .is_first_frame = strip->facts.first,
-            .above = hqdn3d_above(stage, strip),
+            .above = strip->scratch,
             .past = hqdn3d_past(plane, strip, y),
         };
         for (int i = 0; i < TILE; i++) {

@@ -20,12 +20,6 @@ static inline int hqdn3d_pitch(const Hqdn3dPlane *plane)
     return FFALIGN(plane->width, HQDN3D_PAD_X);
 }
 
-/* The vertical pass's last row. */
-static inline int16_t *hqdn3d_above(const Stage *stage, const Strip *strip)
-{
-    return (int16_t *)strip->scratch + strip->plane * hqdn3d_pitch(hqdn3d_plane(stage, 0));
-}
-
 /* The previous frame's levels, from row y on. */
 static inline int16_t *hqdn3d_past(const Hqdn3dPlane *plane, const Strip *strip, int y)
 {
