@@ -19,11 +19,15 @@
     \
     /* colour */ \
     X(eq) \
+    X(hue) \
     \
     /* geometry */ \
+    X(crop) \
+    X(pad) \
     X(scale) \
     \
     /* others */ \
+    X(overlay) \
     X(stats) \
     /* end */
 /* clang-format on */

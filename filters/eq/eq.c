@@ -1,9 +1,6 @@
-#include "filters/eq/eq.h"
-
 #include <math.h>
 
-#include "filters/exact.h"
-#include "filters/stage.h"
+#include "filters/curve/curve_stage.h"
 
 typedef struct Eq {
     double contrast, brightness, saturation;
@@ -28,60 +25,15 @@ static const Option options[] = {
     {0},
 };
 
-static void rows_c(const Stage *stage, const Strip *strip)
-{
-    const uint16_t *curve = stage->curve[strip->plane];
-    const int width = plane_width(&stage->in, strip->plane);
-    const bool deep = stage->in.depth > 8;
-    for (int y = strip->first; y < strip->end; y++) {
-        const uint8_t *in = row_at(strip->in[strip->plane], y);
-        uint8_t *out = row_at(strip->out, y);
-        for (int x = 0; x < width; x++)
-            set_sample(out, x, deep, eq_pixel(curve, sample_at(in, x, deep)));
-    }
-}
-
 static int configure(Stage *stage, FlnError *error)
 {
     const Eq *eq = stage->self;
-    uint16_t *curves = stage_allocate_tables(stage, sizeof *curves * 3 * CURVE_SIZE);
-    if (!curves)
-        return fail_memory(error);
-    const double gammas[] = {eq->gamma * eq->gamma_g, sqrt(eq->gamma_b / eq->gamma_g),
-                             sqrt(eq->gamma_r / eq->gamma_g)};
-    const int levels = 1 << stage->in.depth;
-    for (int plane = 0; plane < colour_planes(&stage->in); plane++) {
-        const double gain = plane ? eq->saturation : eq->contrast;
-        const double offset = plane ? 0 : eq->brightness;
-        if (gain == 1 && offset == 0 && gammas[plane] == 1)
-            continue;
-        uint16_t *curve = curves + plane * CURVE_SIZE;
-        for (int i = 0; i < levels; i++) {
-            const double t = fmax(0, gain * ((double)i / levels - 0.5) + 0.5 + offset);
-            const double y =
-                (1 - eq->gamma_weight) * t + eq->gamma_weight * exact_pow(t, 1 / gammas[plane]);
-            curve[i] = (uint16_t)fmin(floor(y * levels + 0.5), levels - 1);
-        }
-        stage->curve[plane] = curve;
-        stage->rows[plane] = rows_c;
-    }
-    return 0;
-}
-
-static void describe_launches(const Stage *stage, LaunchList *list)
-{
-    for (int plane = 0; plane < MAX_PLANES; plane++) {
-        if (!stage->rows[plane])
-            continue;
-        const EqLaunch args = {plane, plane_width(&stage->in, plane),
-                               plane_height(&stage->in, plane)};
-        const int threads = ceil_div(args.width, EQ_THREAD_BYTES / stage->in.sample_size);
-        launch_add(list,
-                   (Launch){stage->in.depth > 8 ? "eq_curve_16" : "eq_curve_8", plane,
-                            .grid = {ceil_div(threads, 32), ceil_div(args.height, 8)},
-                            .block = {32, 8}},
-                   &args, sizeof args);
-    }
+    const CurveShape shapes[] = {
+        {eq->contrast, eq->brightness, eq->gamma * eq->gamma_g, eq->gamma_weight},
+        {eq->saturation, 0, sqrt(eq->gamma_b / eq->gamma_g), eq->gamma_weight},
+        {eq->saturation, 0, sqrt(eq->gamma_r / eq->gamma_g), eq->gamma_weight},
+    };
+    return curve_configure(stage, shapes, colour_planes(&stage->in), error);
 }
 
 const StageClass eq_stage = {
@@ -91,5 +43,6 @@ const StageClass eq_stage = {
     .options = options,
     .size = sizeof(Eq),
     .configure = configure,
-    .describe_launches = describe_launches,
+    STAGE_SIMD(curve),
+    .describe_launches = curve_describe_launches,
 };

@@ -1,0 +1,122 @@
+#include <math.h>
+
+#include "filters/overlay/overlay_stage.h"
+
+#define AT(field) offsetof(Overlay, field)
+static const Option options[] = {
+    {"file", NULL, OPTION_TEXT, AT(file), NULL, .help = "the picture, a PNG or JPEG file"},
+    {"x", NULL, OPTION_TEXT, AT(x), "0", .help = "the column of the picture's left edge"},
+    {"y", NULL, OPTION_TEXT, AT(y), "0", .help = "the row of the picture's top edge"},
+    {"opacity", NULL, OPTION_REAL, AT(opacity), "1", 0, 1, "multiplies the picture's alpha"},
+    {0},
+};
+
+FLN_PIXEL void blend_span(uint8_t *out, const uint8_t *in, const uint8_t *colours, size_t bytes,
+                          bool deep)
+{
+    for (int x = 0; x < (int)(bytes >> deep); x++)
+        set_sample(out, x, deep,
+                   overlay_pixel(sample_at(in, x, deep), sample_at(colours, x, deep),
+                                 sample_at(colours + bytes, x, deep), deep));
+}
+
+static void rows_8(const Stage *stage, const Strip *strip)
+{
+    overlay_rows(stage, strip, blend_span, false);
+}
+
+static void rows_16(const Stage *stage, const Strip *strip)
+{
+    overlay_rows(stage, strip, blend_span, true);
+}
+
+static int evaluate_corner(const Stage *stage, const AVFrame *picture, double *x, double *y,
+                           FlnError *error)
+{
+    static const char *const names[] = {"x",      "y",    "W",         "main_w", "H",
+                                        "main_h", "w",    "overlay_w", "h",      "overlay_h",
+                                        "hsub",   "vsub", NULL};
+    const Overlay *overlay = stage->self;
+    const VideoFormat *in = &stage->in;
+    double values[] = {NAN,
+                       NAN,
+                       in->width,
+                       in->width,
+                       in->height,
+                       in->height,
+                       picture->width,
+                       picture->width,
+                       picture->height,
+                       picture->height,
+                       1 << in->shift_x,
+                       1 << in->shift_y};
+    /* Either may use the other, so x is worked out again after y. */
+    TRY(option_evaluate("x", overlay->x, names, values, &values[0], error));
+    TRY(option_evaluate("y", overlay->y, names, values, &values[1], error));
+    TRY(option_evaluate("x", overlay->x, names, values, &values[0], error));
+    if (!isfinite(values[0]) || !isfinite(values[1]))
+        return fail_usage(error,
+                          "x=%s:y=%s has no value: check that neither depends on itself or divides "
+                          "by zero.",
+                          overlay->x, overlay->y);
+    *x = trunc(values[0]);
+    *y = trunc(values[1]);
+    return 0;
+}
+
+static int configure_with(Stage *stage, AVFrame *picture, FlnError *error)
+{
+    const Overlay *overlay = stage->self;
+    const VideoFormat *in = &stage->in;
+    double x, y;
+    TRY(overlay_load_picture(overlay->file, picture, error));
+    TRY(evaluate_corner(stage, picture, &x, &y, error));
+    if (overlay->opacity == 0 || x >= in->width || y >= in->height || x <= -picture->width ||
+        y <= -picture->height)
+        return 0;
+    TRY(overlay_build_patches(stage, picture, (int)x, (int)y, error));
+    for (int plane = 0; plane < in->planes; plane++)
+        stage->rows[plane] = in->depth > 8 ? rows_16 : rows_8;
+    stage->applies_curves = true;
+    return 0;
+}
+
+static int configure(Stage *stage, FlnError *error)
+{
+    const Overlay *overlay = stage->self;
+    if (!overlay->file || !*overlay->file)
+        return fail_usage(error, "no picture is named: write overlay=file=logo.png.");
+    AVFrame *picture = av_frame_alloc();
+    if (!picture)
+        return fail_memory(error);
+    const int status = configure_with(stage, picture, error);
+    av_frame_free(&picture);
+    return status;
+}
+
+static void describe_launches(const Stage *stage, LaunchList *list)
+{
+    const Overlay *overlay = stage->self;
+    for (int plane = 0; plane < MAX_PLANES; plane++) {
+        if (!stage->rows[plane])
+            continue;
+        const OverlayLaunch args = {overlay->patches[plane], plane, plane_width(&stage->in, plane),
+                                    plane_height(&stage->in, plane)};
+        const int threads = ceil_div(args.width, OVERLAY_THREAD_BYTES / stage->in.sample_size);
+        launch_add(list,
+                   (Launch){stage->in.depth > 8 ? "overlay_blend_16" : "overlay_blend_8", plane,
+                            .grid = {ceil_div(threads, 32), ceil_div(args.height, 8)},
+                            .block = {32, 8}},
+                   &args, sizeof args);
+    }
+}
+
+const StageClass overlay_stage = {
+    .name = "overlay",
+    .summary = "blends a picture, such as a logo, over every frame",
+    .options = options,
+    .size = sizeof(Overlay),
+    .configure = configure,
+    STAGE_SIMD(overlay),
+    .describe_launches = describe_launches,
+};
