@@ -10,12 +10,17 @@
 #define FLN_KERNEL(name, Arguments)                                                                \
     extern "C" __global__ void name(const __grid_constant__ GpuBatch batch,                        \
                                     const __grid_constant__ Arguments args)
+/* The same, with few enough registers that `blocks` of `threads` share a multiprocessor. */
+#define FLN_KERNEL_BOUNDED(name, Arguments, threads, blocks)                                       \
+    extern "C" __global__ void __launch_bounds__(threads, blocks)                                  \
+        name(const __grid_constant__ GpuBatch batch, const __grid_constant__ Arguments args)
 #define FLN_DYNAMIC_SHARED(Type, name)                                                             \
     extern __shared__ uint4 dynamic_shared[];                                                      \
     Type *const name = reinterpret_cast<Type *>(dynamic_shared)
 #define FLN_DEVICE static __device__ __forceinline__
 #else
 #include "tests/standin/device.h"
+#define FLN_KERNEL_BOUNDED(name, Arguments, threads, blocks) FLN_KERNEL(name, Arguments)
 #endif
 
 /* Defines name_8 and name_16, which call the template name<Sample>(batch, args). */
@@ -37,6 +42,15 @@ FLN_DEVICE int thread_x()
 FLN_DEVICE int thread_y()
 {
     return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
+}
+
+/* An atomic through a pointer of unknown origin waits to hear whether it was to shared memory. */
+FLN_DEVICE void *in_global_memory(void *pointer)
+{
+#ifdef __CUDACC__
+    __builtin_assume(__isGlobal(pointer));
+#endif
+    return pointer;
 }
 
 template <typename Sample> FLN_DEVICE Sample *row_of(const GpuPlane &plane, int y)

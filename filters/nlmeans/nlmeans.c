@@ -21,7 +21,7 @@ static void set_precision(NlmeansPlane *filter, double strength, int depth)
     /* A weight is exp(-distance / spread), until that is under 1/255. */
     double spread = 100 * strength * strength * (1 << 2 * (depth - 8));
     const double last_exponent = exact_log(255), rounding_room = 1.01;
-    const int patch = 2 * filter->patch_radius + 1, search = 2 * filter->search_radius + 1;
+    const int patch = 2 * filter->patch_radius + 1;
     while (patch * spread * last_exponent * rounding_room > INT32_MAX) {
         filter->sample_shift++;
         spread /= 4;
@@ -31,11 +31,8 @@ static void set_precision(NlmeansPlane *filter, double strength, int depth)
         spread /= 2;
     }
     filter->cutoff = (int)(spread * last_exponent);
-    filter->decay = (int)rint(ldexp(1 / spread, 15 + 16 - NLMEANS_SQUARINGS - NLMEANS_LEVEL_SHIFT));
-
-    filter->total_bits = (64 - depth) / 2;
-    while ((search * search * NLMEANS_ONE >> filter->weight_shift) >= 1 << filter->total_bits)
-        filter->weight_shift++;
+    filter->decay =
+        (int)rint(ldexp(NLMEANS_SLOPE / spread, 16 - NLMEANS_SQUARINGS - NLMEANS_LEVEL_SHIFT));
 }
 
 static int configure(Stage *stage, FlnError *error)

@@ -6,16 +6,23 @@
 using Tally = unsigned long long;
 
 constexpr int RUN = NLMEANS_RUN, BLOCK = NLMEANS_BLOCK, N = NLMEANS_THREAD_COLUMNS;
+/* Beyond any distance that has weight. */
+constexpr uint32_t OUTSIDE = 1U << 31;
 
-FLN_DEVICE Tally make_tally(const NlmeansPlane &args, int weighted_sum, int total_weight)
+FLN_DEVICE Tally make_tally(uint32_t weighted_sum, uint32_t total_weight)
 {
-    return static_cast<Tally>(weighted_sum) << args.total_bits | static_cast<Tally>(total_weight);
+    return static_cast<Tally>(weighted_sum) << NLMEANS_TOTAL_BITS | total_weight;
 }
 
 FLN_DEVICE Tally *tally_at(void *scratch, const NlmeansPlane &args, int x, int y)
 {
     return static_cast<Tally *>(scratch) + static_cast<ptrdiff_t>(y) * ceil_div(args.width, N) * N +
            x;
+}
+
+FLN_DEVICE uint16_t within_peak(const NlmeansPlane &args, int sample)
+{
+    return static_cast<uint16_t>(fln_min(sample, args.peak));
 }
 
 /* A sample is its own first candidate. */
@@ -27,11 +34,11 @@ FLN_DEVICE void nlmeans_begin(const GpuBatch &batch, const NlmeansPlane &args)
         return;
     const GpuFrame &frame = batch.frames[blockIdx.z];
     const Samples<Sample, N> samples = load_samples<Sample, N>(frame.in[args.plane], x, y);
-    const int weight = nlmeans_weight(&args, 0);
+    const auto weight = static_cast<uint32_t>(nlmeans_weight(&args, 0));
     Samples<Tally, N> tallies;
 #pragma unroll
     for (int i = 0; i < N; i++)
-        tallies.at[i] = make_tally(args, weight * fln_min(samples.at[i], args.peak), weight);
+        tallies.at[i] = make_tally(weight * within_peak(args, samples.at[i]), weight);
     *reinterpret_cast<Samples<Tally, N> *>(tally_at(frame.scratch, args, x, y)) = tallies;
 }
 
@@ -47,8 +54,10 @@ FLN_DEVICE void nlmeans_finish(const GpuBatch &batch, const NlmeansPlane &args)
     Samples<Sample, N> samples;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        const uint32_t total = static_cast<uint32_t>(tallies.at[i]) & ((1U << args.total_bits) - 1);
-        samples.at[i] = static_cast<Sample>(nlmeans_mean(tallies.at[i] >> args.total_bits, total));
+        const uint32_t total =
+            static_cast<uint32_t>(tallies.at[i]) & ((1U << NLMEANS_TOTAL_BITS) - 1);
+        samples.at[i] =
+            static_cast<Sample>(nlmeans_mean(tallies.at[i] >> NLMEANS_TOTAL_BITS, total));
     }
     store_samples(batch, frame, args.plane, x, y, samples);
 }
@@ -56,29 +65,49 @@ FLN_DEVICE void nlmeans_finish(const GpuBatch &batch, const NlmeansPlane &args)
 /* One row of a tile, for each candidate of a run. */
 struct NlmeansShared {
     alignas(16) uint32_t sums[RUN][BLOCK]; /* of columns, and then of all columns to the left */
-    uint16_t weights[RUN][RUN + BLOCK];    /* after RUN zeros */
-    uint16_t own[RUN + BLOCK];             /* likewise */
-    uint16_t candidates[BLOCK + RUN];
-    uint32_t patch_ends[BLOCK + RUN]; /* the candidates', as from load_patch_ends() */
+    uint16_t weights[RUN][RUN + BLOCK];
+    uint16_t own[RUN + BLOCK];
+    uint32_t candidates[BLOCK];       /* samples, or OUTSIDE */
+    uint32_t patch_ends[BLOCK + RUN]; /* the candidates', as from pack_ends() */
     uint16_t weight_of_level[NLMEANS_LEVELS];
 };
 
-template <typename Sample>
-FLN_DEVICE int load_clamped(const GpuPlane &in, const NlmeansPlane &args, int x, int y)
+FLN_DEVICE void prepare_shared(NlmeansShared &shared, const GpuBatch &batch,
+                               const NlmeansPlane &args, int thread)
 {
-    const Sample *row = row_of<Sample>(in, fln_clamp(y, 0, args.height - 1));
-    return fln_min(__ldg(&row[fln_clamp(x, 0, args.width - 1)]), args.peak);
+    const auto *table = static_cast<const uint16_t *>(batch.tables) + args.plane * NLMEANS_LEVELS;
+    for (int level = thread; level <= args.cutoff; level += BLOCK)
+        shared.weight_of_level[level] = table[level];
+    for (int i = thread; i < RUN * (RUN + BLOCK); i += BLOCK)
+        shared.weights[i / (RUN + BLOCK)][i % (RUN + BLOCK)] = 0;
+    if (thread < RUN) {
+        shared.own[thread] = 0;
+        shared.patch_ends[BLOCK + thread] = 0;
+    }
 }
 
-/* The sample that enters row y's patch, and in the high half the one that leaves it, if any. */
+/* A sample, and those that enter and leave its patch's leftmost column as it comes down a row. */
+struct NlmeansStep {
+    int centre, entering, leaving;
+};
+
 template <typename Sample>
-FLN_DEVICE uint32_t load_patch_ends(const GpuPlane &in, const NlmeansPlane &args, int x, int y,
-                                    bool leaves)
+FLN_DEVICE NlmeansStep load_step(const GpuPlane &in, const NlmeansPlane &args, int x, int y)
 {
-    const int entering = load_clamped<Sample>(in, args, x, y + args.patch_radius);
-    const int leaving = leaves ? load_clamped<Sample>(in, args, x, y - args.patch_radius - 1) : 0;
-    return static_cast<uint32_t>(leaving >> args.sample_shift << 16 |
-                                 entering >> args.sample_shift);
+    const auto load = [&](int column, int row) -> int {
+        return __ldg(row_of<Sample>(in, fln_clamp(row, 0, args.height - 1)) +
+                     fln_clamp(column, 0, args.width - 1));
+    };
+    const int radius = args.patch_radius;
+    return {load(x, y), load(x - radius, y + radius), load(x - radius, y - radius - 1)};
+}
+
+/* Nothing leaves a column until it is `full`. */
+FLN_DEVICE uint32_t pack_ends(const NlmeansPlane &args, const NlmeansStep &step, bool full)
+{
+    const uint32_t entering = within_peak(args, step.entering);
+    const uint32_t leaving = full ? within_peak(args, step.leaving) : 0;
+    return leaving >> args.sample_shift << 16 | entering >> args.sample_shift;
 }
 
 FLN_DEVICE int column_change(uint32_t own_ends, uint32_t other_ends)
@@ -124,35 +153,34 @@ FLN_DEVICE void sum_from_the_left(NlmeansShared &shared, int thread)
     }
 }
 
-/* Weighs a sample's candidates, of which those in the mask `real` count. */
-FLN_DEVICE Tally weigh_candidates(NlmeansShared &shared, const NlmeansPlane &args, int thread,
-                                  unsigned real)
+FLN_DEVICE Tally weigh_candidates(NlmeansShared &shared, const NlmeansPlane &args, int thread)
 {
-    const int beyond_patch = fln_min(thread + 2 * args.patch_radius + 1, BLOCK - 1);
-    int sum = 0, total = 0;
+    const int beyond_patch = thread + 2 * args.patch_radius + 1;
+    uint32_t sum = 0, total = 0;
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
+        const uint32_t candidate = shared.candidates[thread + i];
         const uint32_t distance = shared.sums[i][beyond_patch] - shared.sums[i][thread];
-        const int level = real >> i & 1 ? nlmeans_level(&args, distance) : args.cutoff;
-        const uint16_t weight = shared.weight_of_level[level];
+        const uint16_t weight =
+            shared.weight_of_level[nlmeans_level(&args, distance | (candidate & OUTSIDE))];
         shared.weights[i][RUN + thread] = weight;
-        sum += weight * shared.candidates[thread + i];
+        sum += weight * candidate;
         total += weight;
     }
-    return make_tally(args, sum, total);
+    return make_tally(sum, total);
 }
 
 /* What the thread's first candidate gets back from all the samples that weighed it. */
-FLN_DEVICE Tally return_weights(const NlmeansShared &shared, const NlmeansPlane &args, int thread)
+FLN_DEVICE Tally return_weights(const NlmeansShared &shared, int thread)
 {
-    int sum = 0, total = 0;
+    uint32_t sum = 0, total = 0;
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
-        const int weight = shared.weights[i][RUN + thread - i];
+        const uint32_t weight = shared.weights[i][RUN + thread - i];
         sum += weight * shared.own[RUN + thread - i];
         total += weight;
     }
-    return make_tally(args, sum, total);
+    return make_tally(sum, total);
 }
 
 /* A thread weighs for the sample at x, and keeps the sums of its patches' leftmost column. */
@@ -161,7 +189,7 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
 {
     __shared__ NlmeansShared shared;
     const int thread = static_cast<int>(threadIdx.x), block = static_cast<int>(blockIdx.x);
-    const int runs = nlmeans_run_count(args.search_radius), radius = args.patch_radius;
+    const int runs = nlmeans_run_count(args.search_radius);
     const NlmeansRun run = nlmeans_run(args.search_radius, block % runs);
     const int x = block / runs * nlmeans_tile_width(&args) + thread;
     const int first = static_cast<int>(blockIdx.y) * nlmeans_tile_height(&args);
@@ -169,31 +197,28 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
     if (first >= end || fln_max(run.dx, 1 - run.dx - run.count) >= args.width)
         return;
     const GpuPlane in = batch.frames[blockIdx.z].in[args.plane];
-    void *scratch = batch.frames[blockIdx.z].scratch;
+    void *scratch = in_global_memory(batch.frames[blockIdx.z].scratch);
 
-    const auto *table = static_cast<const uint16_t *>(batch.tables) + args.plane * NLMEANS_LEVELS;
-    for (int level = thread; level <= args.cutoff; level += BLOCK)
-        shared.weight_of_level[level] = table[level];
-    if (thread < RUN * RUN)
-        shared.weights[thread / RUN][thread % RUN] = 0;
-    if (thread < RUN)
-        shared.own[thread] = 0;
-    unsigned real = 0;
-    if (thread < nlmeans_tile_width(&args) && x < args.width)
-        for (int i = fln_max(0, -x - run.dx); i < fln_min(run.count, args.width - x - run.dx); i++)
-            real |= 1U << i;
+    prepare_shared(shared, batch, args, thread);
+    const bool weighs = thread < nlmeans_tile_width(&args) && x < args.width;
+    const bool candidate_inside = x + run.dx >= 0 && x + run.dx < args.width;
 
-    int columns[RUN] = {};
-    for (int y = first - 2 * radius; y < end; y++) {
-        for (int i = thread; i < BLOCK + RUN; i += BLOCK) {
-            const int other = x - thread + i + run.dx;
-            shared.patch_ends[i] =
-                load_patch_ends<Sample>(in, args, other - radius, y + run.dy, y > first);
-            if (y >= first)
-                shared.candidates[i] =
-                    static_cast<uint16_t>(load_clamped<Sample>(in, args, other, y + run.dy));
-        }
-        const uint32_t ends = load_patch_ends<Sample>(in, args, x - radius, y, y > first);
+    /* Candidates past the end of a short run start too far away to have weight. */
+    int columns[RUN];
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        columns[i] = i < run.count ? 0 : nlmeans_column_limit(&args);
+    const int top = first - 2 * args.patch_radius;
+    NlmeansStep own = load_step<Sample>(in, args, x, top);
+    NlmeansStep other = load_step<Sample>(in, args, x + run.dx, top + run.dy);
+    for (int y = top; y < end; y++) {
+        const uint32_t ends = pack_ends(args, own, y > first);
+        const uint16_t centre = within_peak(args, own.centre);
+        shared.patch_ends[thread] = pack_ends(args, other, y > first);
+        shared.candidates[thread] = candidate_inside ? within_peak(args, other.centre) : OUTSIDE;
+        /* A row ahead, so that nothing waits for them. */
+        own = load_step<Sample>(in, args, x, y + 1);
+        other = load_step<Sample>(in, args, x + run.dx, y + 1 + run.dy);
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < RUN; i++)
@@ -203,7 +228,7 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
             continue;
         }
 
-        shared.own[RUN + thread] = static_cast<uint16_t>(load_clamped<Sample>(in, args, x, y));
+        shared.own[RUN + thread] = centre;
 #pragma unroll
         for (int i = 0; i < RUN; i++)
             shared.sums[i][thread] =
@@ -211,15 +236,25 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
         __syncthreads();
         sum_from_the_left(shared, thread);
         __syncthreads();
-        /* A sample outside the picture has no weights, and so nothing to add. */
-        if (const Tally tally = weigh_candidates(shared, args, thread, real))
-            atomicAdd(tally_at(scratch, args, x, y), tally);
+        if (weighs)
+            atomicAdd(tally_at(scratch, args, x, y), weigh_candidates(shared, args, thread));
         __syncthreads();
-        if (const Tally tally = return_weights(shared, args, thread))
+        /* A candidate outside the picture was given no weight. */
+        if (const Tally tally = return_weights(shared, thread))
             atomicAdd(tally_at(scratch, args, x + run.dx, y + run.dy), tally);
     }
 }
 
 FLN_KERNEL_BY_DEPTH(nlmeans_begin, NlmeansPlane)
-FLN_KERNEL_BY_DEPTH(nlmeans_weigh, NlmeansPlane)
 FLN_KERNEL_BY_DEPTH(nlmeans_finish, NlmeansPlane)
+
+/* Several blocks at once hide each other's barriers. Three are as many threads as sm_75 takes. */
+FLN_KERNEL_BOUNDED(nlmeans_weigh_8, NlmeansPlane, BLOCK, 3)
+{
+    nlmeans_weigh<uint8_t>(batch, args);
+}
+
+FLN_KERNEL_BOUNDED(nlmeans_weigh_16, NlmeansPlane, BLOCK, 3)
+{
+    nlmeans_weigh<uint16_t>(batch, args);
+}

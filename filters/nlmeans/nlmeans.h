@@ -8,9 +8,14 @@
 enum {
     NLMEANS_LEVELS = 4096, /* distances are cut to fewer levels than this */
     NLMEANS_LEVEL_SHIFT = 4,
-    NLMEANS_ONE = 32767,
     NLMEANS_SQUARINGS = 5,
-    NLMEANS_BEND = 15660, /* a little under 1/2, which makes up for the series' missing terms */
+    /* The parabola (VERTEX - v)^2 + FLOOR, with 15 bits of fraction, follows 0.952 exp(-u) for
+     * v = SLOPE * u up to u = 0.18. Its 32nd power starts at a weight of about 6750: eight weights
+     * fit a word, and 99 * 99 fit TOTAL_BITS, which leaves the weighted sum room in 64 bits. */
+    NLMEANS_VERTEX = 23120,
+    NLMEANS_FLOOR = 14877,
+    NLMEANS_SLOPE = 22103,
+    NLMEANS_TOTAL_BITS = 26,
 };
 
 /* One plane's filter, which is also its launches' arguments. Tables hold NLMEANS_LEVELS weights
@@ -21,27 +26,25 @@ typedef struct NlmeansPlane {
     int sample_shift;   /* low bits that distances leave out, to fit in an int */
     int distance_shift; /* from a distance to its level */
     int cutoff;         /* the first level that weighs nothing */
-    int decay;          /* from a level to its exponent */
-    int weight_shift;   /* low bits that weights leave out, so that a sample's sums fit 64 bits */
-    int total_bits;     /* of those 64, how many the total weight takes */
+    int decay;          /* from a level to v */
 } NlmeansPlane;
 
 /* Rounded, with 15 bits of fraction. */
-FLN_PIXEL int nlmeans_multiply(int a, int b)
+FLN_PIXEL int nlmeans_square(int value)
 {
-    return (a * b + (1 << 14)) >> 15;
+    return (value * value + (1 << 14)) >> 15;
 }
 
-/* exp(-t) as (1 - u + u^2 / 2)^32 with u = t / 32: within 1%, in steps that 16-bit lanes have. */
+/* exp(-t) as exp(-t / 32)^32, in steps that 16-bit lanes have. */
 FLN_PIXEL int nlmeans_weight(const NlmeansPlane *filter, int level)
 {
     if (level >= filter->cutoff)
         return 0;
-    const int u = (level << NLMEANS_LEVEL_SHIFT) * filter->decay >> 16;
-    int root = NLMEANS_ONE - nlmeans_multiply(u, NLMEANS_ONE - nlmeans_multiply(u, NLMEANS_BEND));
-    for (int i = 1; i < NLMEANS_SQUARINGS; i++)
-        root = nlmeans_multiply(root, root);
-    return nlmeans_multiply(root, root >> filter->weight_shift);
+    const int v = (level << NLMEANS_LEVEL_SHIFT) * filter->decay >> 16;
+    int weight = nlmeans_square(NLMEANS_VERTEX - v) + NLMEANS_FLOOR;
+    for (int i = 0; i < NLMEANS_SQUARINGS; i++)
+        weight = nlmeans_square(weight);
+    return weight;
 }
 
 /* A column's sum may be cut to this, with no change to any weight. A patch's then fits an int. */
@@ -52,7 +55,8 @@ FLN_PIXEL int nlmeans_column_limit(const NlmeansPlane *filter)
 
 FLN_PIXEL int nlmeans_level(const NlmeansPlane *filter, uint32_t distance)
 {
-    return fln_min((int)(distance >> filter->distance_shift), filter->cutoff);
+    const uint32_t level = distance >> filter->distance_shift, cutoff = (uint32_t)filter->cutoff;
+    return (int)(level < cutoff ? level : cutoff);
 }
 
 FLN_PIXEL int nlmeans_mean(uint64_t weighted_sum, uint32_t total_weight)
@@ -92,7 +96,7 @@ enum { NLMEANS_BLOCK = 320, NLMEANS_THREAD_COLUMNS = 4 };
 
 FLN_PIXEL int nlmeans_tile_width(const NlmeansPlane *filter)
 {
-    return NLMEANS_BLOCK - fln_max(2 * filter->patch_radius + 1, NLMEANS_RUN);
+    return NLMEANS_BLOCK - 2 * filter->patch_radius - (NLMEANS_RUN - 1);
 }
 
 /* In step with the patch, so that filling the column sums stays a small part of the work. */

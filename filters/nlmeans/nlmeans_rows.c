@@ -2,41 +2,35 @@
 
 #include <string.h>
 
-/* Columns beyond any patch, into which whole vectors may run. */
-enum { BAND_SLACK = 64 };
-
-Band band_carve(Carver *carver, const NlmeansPlane *filter, int rows)
-{
-    const int reach = filter->patch_radius + filter->search_radius;
-    Band band = {.margin = reach + BAND_SLACK};
-    band.pitch = filter->width + 2 * band.margin;
-    band.samples = carve(carver, band.pitch * (rows + 2 * reach), sizeof *band.samples);
-    return band;
-}
-
-void band_load(Band *band, const Stage *stage, const Strip *strip, int first)
+void nlmeans_pad_row(const Stage *stage, const Strip *strip, int y, uint16_t *row, int first,
+                     int end)
 {
     const NlmeansPlane *filter = nlmeans_plane(stage, strip->plane);
-    const int reach = filter->patch_radius + filter->search_radius;
     const int width = filter->width, peak = filter->peak;
-    band->first = first;
-    band->end = fln_min(first + stage->row_step, strip->end);
-    band->top = first - reach;
-    for (int y = band->top; y < band->end + reach; y++) {
-        const uint8_t *in = row_at(strip->in[strip->plane], fln_clamp(y, 0, filter->height - 1));
-        uint16_t *row = band_row(band, y);
-        if (stage->in.depth > 8) {
-            for (int x = 0; x < width; x++)
-                row[x] = (uint16_t)fln_min(sample_at(in, x, true), peak);
-        } else {
-            for (int x = 0; x < width; x++)
-                row[x] = in[x];
-        }
-        for (int i = 1; i <= band->margin; i++) {
-            row[-i] = row[0];
-            row[width - 1 + i] = row[width - 1];
-        }
+    const uint8_t *in = row_at(strip->in[strip->plane], fln_clamp(y, 0, filter->height - 1));
+    if (stage->in.depth > 8) {
+        for (int x = 0; x < width; x++)
+            row[x] = (uint16_t)fln_min(sample_at(in, x, true), peak);
+    } else {
+        for (int x = 0; x < width; x++)
+            row[x] = in[x];
     }
+    for (int x = first; x < 0; x++)
+        row[x] = row[0];
+    for (int x = width; x < end; x++)
+        row[x] = row[width - 1];
+}
+
+/* Some rows, with `reach` more rows and columns on every side. */
+typedef struct Band {
+    uint16_t *samples;
+    ptrdiff_t pitch;
+    int first, end, reach;
+} Band;
+
+static uint16_t *band_row(const Band *band, int y)
+{
+    return band->samples + (y - band->first + band->reach) * band->pitch + band->reach;
 }
 
 typedef struct Work {
@@ -49,7 +43,9 @@ typedef struct Work {
 
 static Work work_carve(Carver *carver, const NlmeansPlane *filter, int rows)
 {
-    Work work = {.filter = *filter, .band = band_carve(carver, filter, rows)};
+    const int reach = filter->patch_radius + filter->search_radius;
+    Work work = {.filter = *filter, .band = {.pitch = filter->width + 2 * reach, .reach = reach}};
+    work.band.samples = carve(carver, work.band.pitch * (rows + 2 * reach), sizeof(uint16_t));
     work.columns = carve(carver, filter->width + 2 * filter->patch_radius, sizeof *work.columns);
     work.sums = carve(carver, (ptrdiff_t)filter->width * rows, sizeof *work.sums);
     work.totals = carve(carver, (ptrdiff_t)filter->width * rows, sizeof *work.totals);
@@ -118,9 +114,13 @@ void nlmeans_rows_c(const Stage *stage, const Strip *strip)
 {
     Carver carver = {.base = strip->scratch};
     Work work = work_carve(&carver, nlmeans_plane(stage, strip->plane), stage->row_step);
-    const int width = work.filter.width, search = work.filter.search_radius;
+    const int width = work.filter.width, search = work.filter.search_radius,
+              reach = work.band.reach;
     for (int first = strip->first; first < strip->end; first += stage->row_step) {
-        band_load(&work.band, stage, strip, first);
+        work.band.first = first;
+        work.band.end = fln_min(first + stage->row_step, strip->end);
+        for (int y = first - reach; y < work.band.end + reach; y++)
+            nlmeans_pad_row(stage, strip, y, band_row(&work.band, y), -reach, width + reach);
         memset(work.sums, 0, sizeof *work.sums * (size_t)(width * stage->row_step));
         memset(work.totals, 0, sizeof *work.totals * (size_t)(width * stage->row_step));
         for (int dy = -search; dy <= search; dy++)

@@ -26,30 +26,24 @@ typedef struct Carver {
     size_t used;
 } Carver;
 
+/* Room for `count` items; returns the address of item `origin`. */
+static inline void *carve_from(Carver *carver, ptrdiff_t origin, ptrdiff_t count, size_t size)
+{
+    void *item = carver->base ? carver->base + carver->used + (size_t)origin * size : NULL;
+    carver->used += FFALIGN((size_t)count * size, (size_t)64);
+    return item;
+}
+
 static inline void *carve(Carver *carver, ptrdiff_t count, size_t size)
 {
-    void *piece = carver->base ? carver->base + carver->used : NULL;
-    carver->used += FFALIGN((size_t)count * size, (size_t)64);
-    return piece;
+    return carve_from(carver, 0, count, size);
 }
 
-/* A strip is worked through in bands of row_step rows. This is a copy of all that one band reads,
- * as words, with the picture's edges repeated. */
-typedef struct Band {
-    uint16_t *samples;
-    ptrdiff_t pitch;
-    int margin; /* columns on either side */
-    int first, end, top;
-} Band;
+/* Row y as words, with the picture's edges repeated from column `first` up to `end`. */
+void nlmeans_pad_row(const Stage *stage, const Strip *strip, int y, uint16_t *row, int first,
+                     int end);
 
-Band band_carve(Carver *carver, const NlmeansPlane *filter, int rows);
-void band_load(Band *band, const Stage *stage, const Strip *strip, int first);
-
-static inline uint16_t *band_row(const Band *band, int y)
-{
-    return band->samples + (y - band->top) * band->pitch + band->margin;
-}
-
+/* Like the SIMD versions, it works through a strip in bands of row_step rows. */
 RowsFunction nlmeans_rows_c;
 size_t nlmeans_scratch_size_c(const NlmeansPlane *filter, int band_rows);
 

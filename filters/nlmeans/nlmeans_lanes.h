@@ -1,0 +1,54 @@
+/* The SIMD versions cut a row into VEC_INTS segments, and give each a lane: vector i holds column i
+ * of every segment. A step along the row is then a step to the next vector, so running sums need no
+ * shuffles and every access is aligned. Vectors before 0 and after the segment's length repeat what
+ * the neighbouring segments hold. */
+#pragma once
+
+#include "filters/nlmeans/nlmeans_rows.h"
+#include "filters/simd.h"
+
+/* A weighted sum outgrows an int: it is kept modulo 2^32, and again without its addends' low words.
+ */
+typedef struct Tally {
+    Vec wrapped, coarse, total;
+} Tally;
+
+typedef struct Lanes {
+    NlmeansPlane filter;
+    int length, margin; /* of a segment, and the vectors on either side of it */
+    ptrdiff_t pitch;    /* of every row below */
+
+    Vec *samples; /* a ring of rows; a lane's words are a sample and the one to its right */
+    Vec *cutoffs; /* in the same order: the filter's inside the picture, and 0 outside */
+    /* A ring too: a weight also goes to the candidate, which may lie in a later strip. */
+    Tally *tallies;
+    int sample_rows, tally_rows;
+
+    Vec *columns; /* a row of sums for each candidate of a run */
+    Vec *weights; /* a row for each two of them, in words, with margins of zeros */
+    Vec *own, *others;
+    uint16_t *padded; /* an input row in the picture's order */
+} Lanes;
+
+SIMD_INLINE Vec *lanes_samples(const Lanes *lanes, int y)
+{
+    return lanes->samples + (y + lanes->sample_rows) % lanes->sample_rows * lanes->pitch;
+}
+
+SIMD_INLINE Tally *lanes_tallies(const Lanes *lanes, int y)
+{
+    return lanes->tallies + y % lanes->tally_rows * lanes->pitch;
+}
+
+SIMD_INLINE void tally_add(Tally *tally, Vec weighted_sum, Vec total_weight)
+{
+    tally->wrapped = V(add_epi32)(tally->wrapped, weighted_sum);
+    tally->coarse = V(add_epi32)(tally->coarse, V(srli_epi32)(weighted_sum, 16));
+    tally->total = V(add_epi32)(tally->total, total_weight);
+}
+
+/* One lane of a vector in memory. */
+typedef uint32_t __attribute__((may_alias)) Lane;
+
+/* Adds a run of candidates to the tallies of some rows, and those rows to the candidates'. */
+void SIMD_NAME(nlmeans_weigh)(const Lanes *lanes, NlmeansRun run, RowSpan rows);
