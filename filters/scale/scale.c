@@ -249,20 +249,23 @@ static RowSpan rows_needed(const Stage *stage, int index, int source, RowSpan ro
 
 static void describe_launches(const Stage *stage, LaunchList *list)
 {
+    static const char *const kernels[2][2] = {{"scale_resize_8", "scale_resize_16"},
+                                              {"scale_convert_8", "scale_convert_16"}};
     const ScalePlan *plan = stage->tables;
     ScaleLaunch args = {.depth = stage->in.depth};
     int tiles = 0;
+    bool mixes = false;
     for (int i = 0; i < MAX_PLANES; i++) {
         const ScalePlane *plane = &plan->planes[i];
         args.first_tile[i] = tiles;
+        mixes |= plane->mixed;
         if (plane->term_count)
             tiles += ceil_div(plane->width, SCALE_TILE_WIDTH) *
                      ceil_div(plane->height, SCALE_TILE_HEIGHT);
     }
     if (tiles)
         launch_add(list,
-                   (Launch){args.depth > 8 ? "scale_tiles_16" : "scale_tiles_8", ALL_PLANES,
-                            .grid = {tiles, 1},
+                   (Launch){kernels[mixes][args.depth > 8], ALL_PLANES, .grid = {tiles, 1},
                             .block = {SCALE_TILE_WIDTH, SCALE_TILE_HEIGHT / SCALE_THREAD_ROWS}},
                    &args, sizeof args);
 }

@@ -6,7 +6,8 @@
 
 enum {
     LINE_WORDS = 512,
-    RUN = 8, /* columns that a thread takes down together */
+    RUN = 8,            /* columns that a thread takes down together */
+    TAPS_IN_FLIGHT = 6, /* rows that it loads before it waits for any */
     THREADS = SCALE_TILE_WIDTH * SCALE_TILE_HEIGHT / SCALE_THREAD_ROWS,
 };
 
@@ -35,13 +36,21 @@ FLN_DEVICE Run run_down(const ScalePlan *plan, const ScaleFilter &filter, const 
     const auto *row = reinterpret_cast<const uint8_t *>(row_of<Sample>(in, window.first) + x);
     const int pitch = in.pitch * filter.step;
     int sums[RUN] = {};
-#pragma unroll 4
-    for (int tap = 0; tap < window.count; tap++, row += pitch) {
-        const auto samples = *reinterpret_cast<const PackedRun<Sample> *>(row);
-        const int weight = weights[tap];
+#pragma unroll 1
+    for (int left = window.count; left > 0; left -= TAPS_IN_FLIGHT, weights += TAPS_IN_FLIGHT) {
+        PackedRun<Sample> samples[TAPS_IN_FLIGHT];
 #pragma unroll
-        for (int i = 0; i < RUN; i++)
-            sums[i] += scale_product(sample_of<Sample>(samples, i), weight);
+        for (int tap = 0; tap < TAPS_IN_FLIGHT; tap++) {
+            samples[tap] = *reinterpret_cast<const PackedRun<Sample> *>(row);
+            row += tap + 1 < left ? pitch : 0;
+        }
+#pragma unroll
+        for (int tap = 0; tap < TAPS_IN_FLIGHT; tap++) {
+            const int weight = tap < left ? weights[tap] : 0;
+#pragma unroll
+            for (int i = 0; i < RUN; i++)
+                sums[i] += scale_product(sample_of<Sample>(samples[tap], i), weight);
+        }
     }
     Run run;
 #pragma unroll
@@ -95,7 +104,24 @@ FLN_DEVICE void resample(const ScalePlan *plan, const ScaleTerm &term, const Gpu
 }
 
 template <typename Sample>
-FLN_DEVICE void scale_tiles(const GpuBatch &batch, const ScaleLaunch &args)
+FLN_DEVICE void mix(const ScalePlan *plan, const ScalePlane &plane, const GpuFrame &frame,
+                    const Tile &tile, int depth, int (&totals)[SCALE_THREAD_ROWS])
+{
+#pragma unroll
+    for (int &total : totals)
+        total = plane.offset;
+    for (int i = 0; i < plane.term_count; i++) {
+        int sums[SCALE_THREAD_ROWS] = {};
+        resample<Sample>(plan, plane.terms[i], frame, tile, depth, sums);
+#pragma unroll
+        for (int row = 0; row < SCALE_THREAD_ROWS; row++)
+            totals[row] +=
+                scale_product(scale_round(sums[row], scale_line_to_line()), plane.terms[i].gain);
+    }
+}
+
+template <typename Sample, bool MayMix>
+FLN_DEVICE void compute_tile(const GpuBatch &batch, const ScaleLaunch &args)
 {
     const auto *plan = static_cast<const ScalePlan *>(batch.tables);
     const GpuFrame &frame = batch.frames[blockIdx.z];
@@ -116,29 +142,36 @@ FLN_DEVICE void scale_tiles(const GpuBatch &batch, const ScaleLaunch &args)
     const Tile tile = {left, top, fln_min(plane.width - left, SCALE_TILE_WIDTH),
                        fln_min(plane.height - top, SCALE_TILE_HEIGHT)};
 
-    int totals[SCALE_THREAD_ROWS] = {};
-    for (int i = 0; i < plane.term_count; i++) {
-        int sums[SCALE_THREAD_ROWS] = {};
-        resample<Sample>(plan, plane.terms[i], frame, tile, depth, sums);
-        const bool mixed = plane.mixed;
-        const int gain = plane.terms[i].gain, offset = i ? 0 : plane.offset;
-#pragma unroll
-        for (int row = 0; row < SCALE_THREAD_ROWS; row++)
-            totals[row] +=
-                mixed ? offset + scale_product(scale_round(sums[row], scale_line_to_line()), gain)
-                      : sums[row];
-    }
+    int sums[SCALE_THREAD_ROWS] = {};
+    if (MayMix && plane.mixed)
+        mix<Sample>(plan, plane, frame, tile, depth, sums);
+    else
+        resample<Sample>(plan, plane.terms[0], frame, tile, depth, sums);
 
     const int column = static_cast<int>(threadIdx.x);
     const int first_row = static_cast<int>(threadIdx.y) * SCALE_THREAD_ROWS;
 #pragma unroll
     for (int row = 0; row < SCALE_THREAD_ROWS; row++) {
         const auto sample =
-            static_cast<Sample>(scale_round(totals[row], scale_line_to_samples(depth)));
+            static_cast<Sample>(scale_round(sums[row], scale_line_to_samples(depth)));
         if (column < tile.width && first_row + row < tile.height)
             store_samples<Sample, 1>(batch, frame, index, left + column, top + first_row + row,
                                      {{sample}});
     }
 }
 
-FLN_KERNEL_BY_DEPTH(scale_tiles, ScaleLaunch)
+/* Apart, because a mix takes more registers, and so leaves room for fewer blocks. */
+template <typename Sample>
+FLN_DEVICE void scale_resize(const GpuBatch &batch, const ScaleLaunch &args)
+{
+    compute_tile<Sample, false>(batch, args);
+}
+
+template <typename Sample>
+FLN_DEVICE void scale_convert(const GpuBatch &batch, const ScaleLaunch &args)
+{
+    compute_tile<Sample, true>(batch, args);
+}
+
+FLN_KERNEL_BY_DEPTH(scale_resize, ScaleLaunch)
+FLN_KERNEL_BY_DEPTH(scale_convert, ScaleLaunch)
