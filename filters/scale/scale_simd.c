@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define EACH_OF_FOUR(i) _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++)
-
 _Static_assert(SCALE_GROUP == 4, "four rows of sums pack into one vector of bytes");
 
 SIMD_INLINE Vec broadcast_pair(const int16_t *weights)
@@ -60,8 +58,9 @@ SIMD_INLINE void add_rows(Vec sums[4], const uint8_t *upper, const uint8_t *lowe
         pairs[2] = V(unpacklo_epi8)(high, zero);
         pairs[3] = V(unpackhi_epi8)(high, zero);
     }
-    EACH_OF_FOUR(i)
-    sums[i] = vec_madd_add(sums[i], pairs[i], weights);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        sums[i] = vec_madd_add(sums[i], pairs[i], weights);
 }
 
 /* The two rows below the window. They may not exist, which a prefetch does not mind. */
@@ -154,9 +153,10 @@ SIMD_INLINE void add_side_by_side(Vec sums[4], const int16_t *const lines[4],
 #pragma GCC unroll 3
     for (ptrdiff_t pair = 0; pair < pairs; pair++) {
         const Vec factors = vec_load(weights + pair * pair_stride);
-        EACH_OF_FOUR(row)
-        sums[row] = vec_madd_add(sums[row],
-                                 pick_pairs(lines[row] + 2 * pair, first, fifth, indices), factors);
+#pragma GCC unroll 4
+        for (int row = 0; row < 4; row++)
+            sums[row] = vec_madd_add(
+                sums[row], pick_pairs(lines[row] + 2 * pair, first, fifth, indices), factors);
     }
 }
 
@@ -171,12 +171,14 @@ SIMD_INLINE __m256i four_dots(const int16_t *line, const ScaleWindow *windows,
                               const int16_t *weights, ptrdiff_t taps)
 {
     __m256i dots[4];
-    EACH_OF_FOUR(i)
-    dots[i] = block_products(line + windows[i].first, weights + i * taps);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        dots[i] = block_products(line + windows[i].first, weights + i * taps);
     for (ptrdiff_t tap = SCALE_BLOCK; tap < taps; tap += SCALE_BLOCK) {
-        EACH_OF_FOUR(i)
-        dots[i] = _mm256_add_epi32(
-            dots[i], block_products(line + windows[i].first + tap, weights + i * taps + tap));
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            dots[i] = _mm256_add_epi32(
+                dots[i], block_products(line + windows[i].first + tap, weights + i * taps + tap));
     }
     const __m256i a = _mm256_add_epi32(_mm256_unpacklo_epi32(dots[0], dots[1]),
                                        _mm256_unpackhi_epi32(dots[0], dots[1]));
@@ -254,9 +256,10 @@ SIMD_INLINE void across_pairs(const ScaleAcross *pass, int pairs, bool side_by_s
             add_side_by_side(sums, across.lines, windows + x, weights + x * stride,
                              filter.pair_stride, pairs);
         } else {
-            EACH_OF_FOUR(row)
-            sums[row] = V(add_epi32)(
-                half, dots(across.lines[row], windows + x, weights + x * stride, stride));
+#pragma GCC unroll 4
+            for (int row = 0; row < 4; row++)
+                sums[row] = V(add_epi32)(
+                    half, dots(across.lines[row], windows + x, weights + x * stride, stride));
         }
         const Vec upper = pack_sums(sums[0], sums[1], shift);
         const Vec lower = pack_sums(sums[2], sums[3], shift);

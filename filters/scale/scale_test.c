@@ -28,7 +28,7 @@ static VideoFormat output_of(const char *arguments, VideoFormat in)
 }
 
 /* One frame whose planes are base + across * x + down * y. */
-static Clip slopes(VideoFormat format, Scan scan, const int base[], int across, int down)
+static Clip slopes(VideoFormat format, Scan scan, const int base[MAX_PLANES], int across, int down)
 {
     Clip clip = clip_generate(
         (ClipRecipe){format.width, format.height, format.pix_fmt, 1, PATTERN_RANDOM, scan});
@@ -50,6 +50,7 @@ static void assert_sample_near(const Clip *clip, int plane, int x, int y, double
 /* The expected values are FFmpeg's. */
 static void chooses_sizes(void **state)
 {
+    (void)state;
     static const struct {
         const char *arguments;
         int width, height;
@@ -84,6 +85,7 @@ static void chooses_sizes(void **state)
 
 static void refuses_with_a_reason(void **state)
 {
+    (void)state;
     static const struct {
         const char *arguments;
         int status;
@@ -115,6 +117,7 @@ static void refuses_with_a_reason(void **state)
 
 static void writes_only_planes_that_change(void **state)
 {
+    (void)state;
     static const struct {
         const char *arguments, *written;
     } cases[] = {
@@ -133,6 +136,7 @@ static void writes_only_planes_that_change(void **state)
 
 static void tags_what_players_would_guess_wrongly(void **state)
 {
+    (void)state;
     const VideoFormat hd = format_of(1920, 1080, AV_PIX_FMT_YUV420P);
     assert_int_equal(output_of("hd720", hd).matrix, AVCOL_SPC_UNSPECIFIED);
     assert_int_equal(output_of("640:360", hd).matrix, AVCOL_SPC_BT709);
@@ -148,6 +152,7 @@ static void tags_what_players_would_guess_wrongly(void **state)
 /* Interpolating a slope gives each sample's position, by fields or not, and to the last bit. */
 static void puts_samples_in_their_places(void **state)
 {
+    (void)state;
     static const struct {
         const char *chain;
         enum AVChromaLocation siting;
@@ -161,8 +166,9 @@ static void puts_samples_in_their_places(void **state)
          0.25, 0.25, 0.5, 0.75},
     };
     for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
-        Clip in = slopes(format_of(32, 32, AV_PIX_FMT_YUV420P12),
-                         i % 2 ? SCAN_TOP_FIRST : SCAN_PROGRESSIVE, (int[]){0, 0, 0}, 50, 70);
+        Clip in =
+            slopes(format_of(32, 32, AV_PIX_FMT_YUV420P12),
+                   i % 2 ? SCAN_TOP_FIRST : SCAN_PROGRESSIVE, (int[MAX_PLANES]){0, 0, 0}, 50, 70);
         in.frames[0]->chroma_location = cases[i / 2].siting;
         Clip out = run_chain(cases[i / 2].chain, "", &in);
         for (int y = 8; y < 32; y++) {
@@ -181,6 +187,7 @@ static void puts_samples_in_their_places(void **state)
 
 static void keeps_fields_apart(void **state)
 {
+    (void)state;
     static const struct {
         const char *chain;
         bool apart[2]; /* in a progressive frame, and in an interlaced one */
@@ -240,7 +247,7 @@ static void check_conversion(const double rgb[3], Coding from, Coding to,
     (void)snprintf(chain, sizeof chain,
                    "scale=6:6:in_color_matrix=%s:in_range=%s:out_color_matrix=%s:out_range=%s",
                    from.matrix, from.range, to.matrix, to.range);
-    const int base[] = {(int)lrint(given[0]), (int)lrint(given[1]), (int)lrint(given[2])};
+    const int base[MAX_PLANES] = {(int)lrint(given[0]), (int)lrint(given[1]), (int)lrint(given[2])};
     Clip in = slopes(format, SCAN_PROGRESSIVE, base, 0, 0), out = run_chain(chain, "", &in);
     /* Input and output are both rounded. */
     for (int plane = 0; plane < 3; plane++)
@@ -251,6 +258,7 @@ static void check_conversion(const double rgb[3], Coding from, Coding to,
 
 static void conversions_keep_colours(void **state)
 {
+    (void)state;
     static const Coding codings[] = {{"bt601", "pc", 0.299, 0.114},
                                      {"bt601", "tv", 0.299, 0.114},
                                      {"bt709", "tv", 0.2126, 0.0722},
@@ -269,9 +277,10 @@ static void conversions_keep_colours(void **state)
 /* Luma takes chroma from where it is sited. */
 static void converts_luma_with_the_chroma_beside_it(void **state)
 {
+    (void)state;
     const char *chain = "scale=flags=bilinear:in_color_matrix=bt601:out_color_matrix=bt709";
     Clip in = slopes(format_of(16, 16, AV_PIX_FMT_YUV420P12), SCAN_PROGRESSIVE,
-                     (int[]){900, 1024, 1024}, 60, 120);
+                     (int[MAX_PLANES]){900, 1024, 1024}, 60, 120);
     Clip out = run_chain(chain, "", &in);
     for (int y = 1; y < 15; y++) {
         for (int x = 0; x < 15; x++) {
@@ -286,6 +295,7 @@ static void converts_luma_with_the_chroma_beside_it(void **state)
 
 static void takes_extreme_ratios(void **state)
 {
+    (void)state;
     static const struct {
         int width, height;
         const char *chain;
@@ -295,7 +305,7 @@ static void takes_extreme_ratios(void **state)
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const VideoFormat format = format_of(cases[i].width, cases[i].height, AV_PIX_FMT_GRAY10);
-        Clip flat = slopes(format, SCAN_TOP_FIRST, (int[]){1001}, 0, 0);
+        Clip flat = slopes(format, SCAN_TOP_FIRST, (int[MAX_PLANES]){1001}, 0, 0);
         Clip out = run_chain(cases[i].chain, "", &flat);
         for (int y = 0; y < out.frames[0]->height; y++)
             for (int x = 0; x < out.frames[0]->width; x++)
