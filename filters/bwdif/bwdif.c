@@ -11,24 +11,29 @@ static const Option options[] = {
     {0},
 };
 
-FLN_PIXEL void build_samples(const FieldRow *row, bool deep)
+/* `out` is restricted, and the usual kind a constant, so that the compiler can vectorise this.
+ */
+FLN_PIXEL void build_samples(uint8_t *restrict out, const FieldRow *row, BwdifRow kind, bool deep)
 {
-    const BwdifRow kind = bwdif_row_kind(row->facts, row->y, row->height);
     const int peak = (1 << row->depth) - 1;
     for (int x = 0; x < row->width; x++) {
         int column[ALL_TAPS];
         read_column(column, row, ALL_TAPS, x, deep);
-        set_sample(row->out, x, deep, bwdif_pixel(column, kind, peak));
+        set_sample(out, x, deep, bwdif_pixel(column, kind, peak));
     }
 }
 
-static void build_row(const FieldRow *row)
+static void build_row(const FieldRow *given)
 {
-    deinterlace_copy_kept(row);
-    if (row->depth > 8)
-        build_samples(row, true);
+    const FieldRow copy = *given, *row = &copy; /* which no byte that is stored can alias */
+    const BwdifRow kind = bwdif_row_kind(row->facts, row->y, row->height);
+    deinterlace_copy_kept(given);
+    if (kind != BWDIF_INNER)
+        build_samples(row->out, row, kind, row->depth > 8);
+    else if (row->depth > 8)
+        build_samples(row->out, row, BWDIF_INNER, true);
     else
-        build_samples(row, false);
+        build_samples(row->out, row, BWDIF_INNER, false);
 }
 
 static void rows_c(const Stage *stage, const Strip *strip)

@@ -18,9 +18,8 @@ static const Option options[] = {
     {0},
 };
 
-FLN_PIXEL int guess_at(const FieldRow *row, int x, bool deep)
+FLN_PIXEL int guess_at(const FieldRow *row, int x, bool searches, bool deep)
 {
-    const bool searches = yadif_searches(x, row->width);
     int up[YADIF_WINDOW], down[YADIF_WINDOW];
 #pragma GCC unroll 8
     for (int i = 0; i < YADIF_WINDOW; i++) {
@@ -31,23 +30,32 @@ FLN_PIXEL int guess_at(const FieldRow *row, int x, bool deep)
     return yadif_guess(up + YADIF_MARGIN, down + YADIF_MARGIN, searches);
 }
 
-FLN_PIXEL void build_samples(const FieldRow *row, bool deep)
+/* `out` is restricted, and the flags are constants, so that the compiler can vectorise this. */
+FLN_PIXEL void build_samples(uint8_t *restrict out, const FieldRow *row, int first, int end,
+                             bool searches, bool deep)
 {
     const bool checks_comb = yadif_checks_comb(row->options, row->y, row->height);
-    for (int x = 0; x < row->width; x++) {
+    for (int x = first; x < end; x++) {
         int column[MOTION_TAPS];
         read_column(column, row, MOTION_TAPS, x, deep);
-        set_sample(row->out, x, deep, yadif_pixel(column, guess_at(row, x, deep), checks_comb));
+        const int guess = guess_at(row, x, searches, deep);
+        set_sample(out, x, deep, yadif_pixel(column, guess, checks_comb));
     }
 }
 
-static void build_row(const FieldRow *row)
+static void build_row(const FieldRow *given)
 {
-    deinterlace_copy_kept(row);
-    if (row->depth > 8)
-        build_samples(row, true);
+    const FieldRow copy = *given, *row = &copy; /* which no byte that is stored can alias */
+    const bool deep = row->depth > 8;
+    const int left = fln_min(YADIF_MARGIN, row->width);
+    const int right = fln_max(row->width - YADIF_MARGIN, left);
+    deinterlace_copy_kept(given);
+    build_samples(row->out, row, 0, left, false, deep);
+    if (deep)
+        build_samples(row->out, row, left, right, true, true);
     else
-        build_samples(row, false);
+        build_samples(row->out, row, left, right, true, false);
+    build_samples(row->out, row, right, row->width, false, deep);
 }
 
 static void rows_c(const Stage *stage, const Strip *strip)

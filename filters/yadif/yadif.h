@@ -29,14 +29,22 @@ typedef struct Direction {
     int sum; /* of the two samples at its ends */
 } Direction;
 
+/* `challenger` if `cost` beats `holder`. Member by member, which vectorises. */
+FLN_PIXEL Direction cheaper_by(int cost, Direction holder, Direction challenger)
+{
+    const bool wins = cost < holder.cost;
+    const Direction winner = {wins ? challenger.cost : holder.cost,
+                              wins ? challenger.sum : holder.sum};
+    return winner;
+}
+
 /* `side` is -1 or 1. The steeper slant counts only if the gentler one wins. */
 FLN_PIXEL Direction yadif_try_side(Direction best, const int *up, const int *down, int side)
 {
     const int steep = 2 * side;
     const Direction first = {yadif_cost(up, down, side), up[side] + down[-side]};
     const Direction second = {yadif_cost(up, down, steep), up[steep] + down[-steep]};
-    const Direction better = second.cost < first.cost ? second : first;
-    return first.cost < best.cost ? better : best;
+    return cheaper_by(first.cost, best, cheaper_by(second.cost, first, second));
 }
 
 FLN_PIXEL int yadif_guess(const int *up, const int *down, bool searches)
