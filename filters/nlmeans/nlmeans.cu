@@ -94,9 +94,12 @@ struct NlmeansStep {
 template <typename Sample>
 FLN_DEVICE NlmeansStep load_step(const GpuPlane &in, const NlmeansPlane &args, int x, int y)
 {
+    /* A plane is under 2 GiB, and 32-bit offsets save registers. */
     const auto load = [&](int column, int row) -> int {
-        return __ldg(row_of<Sample>(in, fln_clamp(row, 0, args.height - 1)) +
-                     fln_clamp(column, 0, args.width - 1));
+        const auto offset = static_cast<uint32_t>(fln_clamp(row, 0, args.height - 1) * in.pitch +
+                                                  fln_clamp(column, 0, args.width - 1) *
+                                                      static_cast<int>(sizeof(Sample)));
+        return __ldg(reinterpret_cast<const Sample *>(in.data + offset));
     };
     const int radius = args.patch_radius;
     return {load(x, y), load(x - radius, y + radius), load(x - radius, y - radius - 1)};
@@ -216,31 +219,28 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
         const uint16_t centre = within_peak(args, own.centre);
         shared.patch_ends[thread] = pack_ends(args, other, y > first);
         shared.candidates[thread] = candidate_inside ? within_peak(args, other.centre) : OUTSIDE;
-        /* A row ahead, so that nothing waits for them. */
-        own = load_step<Sample>(in, args, x, y + 1);
-        other = load_step<Sample>(in, args, x + run.dx, y + 1 + run.dy);
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < RUN; i++)
             columns[i] += column_change(ends, shared.patch_ends[thread + i]);
-        if (y < first) {
-            __syncthreads();
-            continue;
-        }
-
-        shared.own[RUN + thread] = centre;
+        if (y >= first) {
+            shared.own[RUN + thread] = centre;
 #pragma unroll
-        for (int i = 0; i < RUN; i++)
-            shared.sums[i][thread] =
-                static_cast<uint32_t>(fln_min(columns[i], nlmeans_column_limit(&args)));
-        __syncthreads();
-        sum_from_the_left(shared, thread);
-        __syncthreads();
-        if (weighs)
-            atomicAdd(tally_at(scratch, args, x, y), weigh_candidates(shared, args, thread));
+            for (int i = 0; i < RUN; i++)
+                shared.sums[i][thread] =
+                    static_cast<uint32_t>(fln_min(columns[i], nlmeans_column_limit(&args)));
+            __syncthreads();
+            sum_from_the_left(shared, thread);
+            __syncthreads();
+            if (weighs)
+                atomicAdd(tally_at(scratch, args, x, y), weigh_candidates(shared, args, thread));
+        }
+        /* Early, so that the rest of this row hides their latency. */
+        own = load_step<Sample>(in, args, x, y + 1);
+        other = load_step<Sample>(in, args, x + run.dx, y + 1 + run.dy);
         __syncthreads();
         /* A candidate outside the picture was given no weight. */
-        if (const Tally tally = return_weights(shared, thread))
+        if (const Tally tally = y >= first ? return_weights(shared, thread) : 0)
             atomicAdd(tally_at(scratch, args, x + run.dx, y + run.dy), tally);
     }
 }

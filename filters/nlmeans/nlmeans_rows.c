@@ -54,7 +54,7 @@ static Work work_carve(Carver *carver, const NlmeansPlane *filter, int rows)
 
 size_t nlmeans_scratch_size_c(const NlmeansPlane *filter, int band_rows)
 {
-    Carver carver = {0};
+    Carver carver = {.measures = true};
     work_carve(&carver, filter, band_rows);
     return carver.used;
 }

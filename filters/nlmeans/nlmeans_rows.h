@@ -20,16 +20,17 @@ static inline const uint16_t *nlmeans_weights(const Stage *stage, int plane)
     return (const uint16_t *)stage->tables + (ptrdiff_t)plane * NLMEANS_LEVELS;
 }
 
-/* Hands out scratch memory piece by piece. With no base it only measures. */
+/* Hands out scratch memory piece by piece. One that only `measures` hands out NULL. */
 typedef struct Carver {
     uint8_t *base;
     size_t used;
+    bool measures;
 } Carver;
 
 /* Room for `count` items; returns the address of item `origin`. */
 static inline void *carve_from(Carver *carver, ptrdiff_t origin, ptrdiff_t count, size_t size)
 {
-    void *item = carver->base ? carver->base + carver->used + (size_t)origin * size : NULL;
+    void *item = carver->measures ? NULL : carver->base + carver->used + (size_t)origin * size;
     carver->used += FFALIGN((size_t)count * size, (size_t)64);
     return item;
 }

@@ -137,7 +137,7 @@ void SIMD_NAME(nlmeans_use)(Stage *stage)
     for (int plane = 0; plane < colour_planes(&stage->in); plane++) {
         if (!stage->rows[plane])
             continue;
-        Carver carver = {0};
+        Carver carver = {.measures = true};
         lanes_carve(&carver, nlmeans_plane(stage, plane), stage->row_step);
         stage->scratch_size = FFMAX(stage->scratch_size, carver.used);
         stage->rows[plane] = filter_strip;

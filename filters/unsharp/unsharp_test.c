@@ -5,7 +5,10 @@
 
 static int64_t binomial(int size, int index)
 {
-    return index ? binomial(size, index - 1) * (size - index) / index : 1;
+    int64_t value = 1;
+    for (int i = 1; i <= index; i++)
+        value = value * (size - i) / i;
+    return value;
 }
 
 static int by_formula(const AVFrame *frame, int x, int y, int size_x, int size_y, int amount)
