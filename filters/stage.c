@@ -112,13 +112,14 @@ bool stage_reads(const Stage *stage, int plane, int source)
 
 double stage_operations(const Stage *stage)
 {
-    if (stage->class->operations)
-        return stage->class->operations(stage);
-    double samples = 0;
-    for (int plane = 0; plane < stage->out.planes; plane++)
-        if (stage->rows[plane] || stage->is_window)
-            samples += (double)plane_width(&stage->out, plane) * plane_height(&stage->out, plane);
-    return samples;
+    double total = 0;
+    for (int plane = 0; plane < stage->out.planes; plane++) {
+        if (!stage->rows[plane] && !stage->is_window)
+            continue;
+        const double each = stage->class->operations ? stage->class->operations(stage, plane) : 1;
+        total += each * plane_width(&stage->out, plane) * plane_height(&stage->out, plane);
+    }
+    return total;
 }
 
 FrameFacts stage_describe_output(const Stage *stage, AVFrame *frame)

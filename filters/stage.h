@@ -41,7 +41,7 @@ typedef struct Strip {
     Rows previous[MAX_PLANES], next[MAX_PLANES]; /* as in GpuFrame */
     Rows out;
     FrameFacts facts;
-    void *scratch; /* scratch_size bytes, aligned to 64; kept between one plane's strips */
+    void *scratch; /* scratch_size bytes for each plane, aligned to 64; kept between its strips */
     void *state;   /* state_size bytes, aligned to 64; the previous frame has passed these rows */
     void *result;  /* result_size bytes, zeroed for each frame */
 } Strip;
@@ -55,6 +55,9 @@ typedef struct Figure {
 } Figure;
 
 enum { MAX_FIGURES = 16 };
+
+/* What operations() counts for a real power: a logarithm and an exponential, as polynomials. */
+enum { OPERATIONS_A_POWER = 20 };
 
 typedef struct StageClass {
     const char *name;
@@ -77,9 +80,13 @@ typedef struct StageClass {
     void (*describe_launches)(const Stage *stage, LaunchList *list);
     /* With result_size: turns one frame's result into figures, and returns their number. */
     int (*read_result)(const Stage *stage, const void *result, Figure figures[MAX_FIGURES]);
-    /* Optional: roughly how many arithmetic operations an output frame takes by the definition. The
-     * planner scales its measurements by this; the default is one for each sample written. */
-    double (*operations)(const Stage *stage);
+    /* Optional: roughly how many arithmetic operations a sample of this output plane takes by the
+     * definition, on average. Asked only of planes that the stage computes; the default is 1. */
+    double (*operations)(const Stage *stage, int plane);
+    /* Optional, and ends with NULL: arguments that typify the differently priced code paths, valid
+     * at any usual size. The planner times each, and prices a stage by the one whose operations an
+     * output sample are nearest. The default is one empty string. */
+    const char *const *typical;
 } StageClass;
 
 struct Stage {
@@ -146,6 +153,7 @@ void stage_close(Stage **stage);
 RowSpan stage_rows_needed(const Stage *stage, int plane, int source, RowSpan rows);
 /* Whether computing output plane `plane` reads input plane `source`. */
 bool stage_reads(const Stage *stage, int plane, int source);
+/* For one output frame. */
 double stage_operations(const Stage *stage);
 /* Turns the properties of an input frame into those of the output, and returns the input's. */
 FrameFacts stage_describe_output(const Stage *stage, AVFrame *frame);

@@ -53,6 +53,16 @@ static void describe_launches(const Stage *stage, LaunchList *list)
     deinterlace_launch(stage, list, stage->in.depth > 8 ? "bwdif_field_16" : "bwdif_field_8");
 }
 
+/* Half the rows are built. */
+static double operations(const Stage *stage, int plane)
+{
+    (void)stage, (void)plane;
+    const int filters = 27, clamp = 2;
+    return (MOTION_OPERATIONS + COMB_OPERATIONS + filters + clamp) / 2.0;
+}
+
+static const char *const typical[] = {"0", NULL};
+
 const StageClass bwdif_stage = {
     .name = "bwdif",
     .summary = "deinterlace, keeping vertical detail",
@@ -62,4 +72,6 @@ const StageClass bwdif_stage = {
     .configure = configure,
     STAGE_SIMD(bwdif),
     .describe_launches = describe_launches,
+    .operations = operations,
+    .typical = typical,
 };

@@ -74,13 +74,10 @@ static void describe_launches(const Stage *stage, LaunchList *list)
     }
 }
 
-static double operations(const Stage *stage)
+static double operations(const Stage *stage, int plane)
 {
-    double samples = 0;
-    for (int plane = 0; plane < MAX_PLANES; plane++)
-        if (stage->rows[plane])
-            samples += (double)plane_width(&stage->in, plane) * plane_height(&stage->in, plane);
-    return OPERATIONS_A_SAMPLE * samples;
+    (void)stage, (void)plane;
+    return OPERATIONS_A_SAMPLE;
 }
 
 const StageClass cas_stage = {

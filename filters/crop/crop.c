@@ -75,6 +75,8 @@ static void describe_launches(const Stage *stage, LaunchList *list)
                           -plane_position(&stage->in, plane, DOWN, stage->window_y), 0);
 }
 
+static const char *const typical[] = {"iw-32:ih-32", NULL};
+
 const StageClass crop_stage = {
     .name = "crop",
     .summary = "keeps a rectangle of the picture",
@@ -83,4 +85,5 @@ const StageClass crop_stage = {
     .size = sizeof(Crop),
     .configure = configure,
     .describe_launches = describe_launches,
+    .typical = typical,
 };

@@ -94,3 +94,9 @@ void curve_describe_launches(const Stage *stage, LaunchList *list)
                    &args, sizeof args);
     }
 }
+
+/* The line takes three, and rounding and clamping three more. Gamma adds a power and a mix. */
+double curve_operations(const Stage *stage, int plane)
+{
+    return curve_of(stage->tables, plane)->is_line ? 6 : 6 + OPERATIONS_A_POWER + 3;
+}

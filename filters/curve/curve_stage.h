@@ -17,3 +17,4 @@ int curve_configure(Stage *stage, const CurveShape *shapes, int count, FlnError 
 void curve_use_avx2(Stage *stage);
 void curve_use_avx512(Stage *stage);
 void curve_describe_launches(const Stage *stage, LaunchList *list);
+double curve_operations(const Stage *stage, int plane);

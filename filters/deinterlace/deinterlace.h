@@ -15,6 +15,9 @@ extern const Choice parity_choices[], deint_choices[];
      .help = "which frames to deinterlace", .choices = deint_choices}
 /* clang-format on */
 
+/* For a built sample: its mean, motion and limits; and the check for combing. */
+enum { MOTION_OPERATIONS = 21, COMB_OPERATIONS = 17 };
+
 /* One row to build, and a row beside it to copy on the way. */
 typedef struct FieldRow {
     const uint8_t *taps[ALL_TAPS];

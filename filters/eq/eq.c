@@ -36,6 +36,8 @@ static int configure(Stage *stage, FlnError *error)
     return curve_configure(stage, shapes, colour_planes(&stage->in), error);
 }
 
+static const char *const typical[] = {"contrast=1.1:saturation=1.2", "gamma=1.2", NULL};
+
 const StageClass eq_stage = {
     .name = "eq",
     .summary = "contrast, brightness, saturation and gamma",
@@ -45,4 +47,6 @@ const StageClass eq_stage = {
     .configure = configure,
     STAGE_SIMD(curve),
     .describe_launches = curve_describe_launches,
+    .operations = curve_operations,
+    .typical = typical,
 };

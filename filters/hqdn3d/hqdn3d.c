@@ -114,14 +114,16 @@ static void describe_launches(const Stage *stage, LaunchList *list)
         launch_add(list, passes[i], &hqdn3d->picture, sizeof hqdn3d->picture);
 }
 
-/* A pull by the definition: a difference, its weight, a product and a sum. */
-static double operations(const Stage *stage)
+/* Three pulls, and the way to levels and back. Only a moderate strength's power is a few squarings.
+ */
+static double operations(const Stage *stage, int plane)
 {
-    double samples = 0;
-    for (int i = 0; i < colour_planes(&stage->in); i++)
-        samples += (double)plane_width(&stage->in, i) * plane_height(&stage->in, i);
-    return 3 * 4 * samples;
+    const int power =
+        hqdn3d_plane(stage, plane)->needs_tables ? OPERATIONS_A_POWER : HQDN3D_SQUARINGS + 2;
+    return 3 * (7 + power) + 4;
 }
+
+static const char *const typical[] = {"", "20:15:30:22", NULL};
 
 const StageClass hqdn3d_stage = {
     .name = "hqdn3d",
@@ -133,4 +135,5 @@ const StageClass hqdn3d_stage = {
     STAGE_SIMD(hqdn3d),
     .describe_launches = describe_launches,
     .operations = operations,
+    .typical = typical,
 };

@@ -83,6 +83,14 @@ static void describe_launches(const Stage *stage, LaunchList *list)
                &args, sizeof args);
 }
 
+/* Turning takes two products, two sums, a shift and a clamp at each end. */
+static double operations(const Stage *stage, int plane)
+{
+    return is_chroma(plane) ? 7 : curve_operations(stage, plane);
+}
+
+static const char *const typical[] = {"h=30", NULL};
+
 const StageClass hue_stage = {
     .name = "hue",
     .summary = "turns hues; saturation and brightness",
@@ -93,4 +101,6 @@ const StageClass hue_stage = {
     STAGE_SIMD(hue),
     .rows_needed = rows_needed,
     .describe_launches = describe_launches,
+    .operations = operations,
+    .typical = typical,
 };

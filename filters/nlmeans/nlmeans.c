@@ -97,17 +97,13 @@ static void describe_launches(const Stage *stage, LaunchList *list)
     }
 }
 
-static double operations(const Stage *stage)
+static double operations(const Stage *stage, int plane)
 {
-    double candidates = 0;
-    for (int plane = 0; plane < colour_planes(&stage->in); plane++) {
-        const NlmeansPlane *filter = nlmeans_plane(stage, plane);
-        const double side = 2 * filter->search_radius + 1;
-        if (stage->rows[plane])
-            candidates += side * side * filter->width * filter->height;
-    }
-    return OPERATIONS_A_CANDIDATE * candidates;
+    const int side = 2 * nlmeans_plane(stage, plane)->search_radius + 1;
+    return OPERATIONS_A_CANDIDATE * side * side;
 }
+
+static const char *const typical[] = {"r=5", NULL};
 
 const StageClass nlmeans_stage = {
     .name = "nlmeans",
@@ -119,4 +115,5 @@ const StageClass nlmeans_stage = {
     STAGE_SIMD(nlmeans),
     .describe_launches = describe_launches,
     .operations = operations,
+    .typical = typical,
 };

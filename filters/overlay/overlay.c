@@ -8,6 +8,9 @@ static const Option options[] = {
     {"x", NULL, OPTION_TEXT, AT(x), "0", .help = "the column of the picture's left edge"},
     {"y", NULL, OPTION_TEXT, AT(y), "0", .help = "the row of the picture's top edge"},
     {"opacity", NULL, OPTION_REAL, AT(opacity), "1", 0, 1, "multiplies the picture's alpha"},
+    {"pattern", NULL, OPTION_CHOICE, AT(pattern), "false",
+     .help = "blends a test pattern of the frame's size, instead of a file",
+     .choices = boolean_choices},
     {0},
 };
 
@@ -28,6 +31,26 @@ static void rows_8(const Stage *stage, const Strip *strip)
 static void rows_16(const Stage *stage, const Strip *strip)
 {
     overlay_rows(stage, strip, blend_span, true);
+}
+
+/* Red grows to the right and green downwards, under diagonal waves of every alpha. */
+static int draw_pattern(const VideoFormat *format, AVFrame *picture, FlnError *error)
+{
+    picture->format = AV_PIX_FMT_RGBA;
+    picture->width = format->width;
+    picture->height = format->height;
+    if (av_frame_get_buffer(picture, 0) < 0)
+        return fail_memory(error);
+    for (int y = 0; y < picture->height; y++) {
+        uint8_t *pixel = picture->data[0] + (ptrdiff_t)y * picture->linesize[0];
+        for (int x = 0; x < picture->width; x++, pixel += 4) {
+            pixel[0] = (uint8_t)(256 * x / picture->width);
+            pixel[1] = (uint8_t)(256 * y / picture->height);
+            pixel[2] = (uint8_t)(255 - pixel[0]);
+            pixel[3] = (uint8_t)fln_abs((x + y) % 510 - 255);
+        }
+    }
+    return 0;
 }
 
 static int evaluate_corner(const Stage *stage, const AVFrame *picture, double *x, double *y,
@@ -69,7 +92,8 @@ static int configure_with(Stage *stage, AVFrame *picture, FlnError *error)
     const Overlay *overlay = stage->self;
     const VideoFormat *in = &stage->in;
     double x, y;
-    TRY(overlay_load_picture(overlay->file, picture, error));
+    TRY(overlay->pattern ? draw_pattern(in, picture, error)
+                         : overlay_load_picture(overlay->file, picture, error));
     TRY(evaluate_corner(stage, picture, &x, &y, error));
     if (overlay->opacity == 0 || x >= in->width || y >= in->height || x <= -picture->width ||
         y <= -picture->height)
@@ -84,7 +108,10 @@ static int configure_with(Stage *stage, AVFrame *picture, FlnError *error)
 static int configure(Stage *stage, FlnError *error)
 {
     const Overlay *overlay = stage->self;
-    if (!overlay->file || !*overlay->file)
+    const bool has_file = overlay->file && *overlay->file;
+    if (has_file && overlay->pattern)
+        return fail_usage(error, "file and pattern both set the picture: give only one of them.");
+    if (!has_file && !overlay->pattern)
         return fail_usage(error, "no picture is named: write overlay=file=logo.png.");
     AVFrame *picture = av_frame_alloc();
     if (!picture)
@@ -111,6 +138,19 @@ static void describe_launches(const Stage *stage, LaunchList *list)
     }
 }
 
+/* Six under the picture, and one for a sample that is only copied. */
+static double operations(const Stage *stage, int plane)
+{
+    const Overlay *overlay = stage->self;
+    const Patch patch = overlay->patches[plane];
+    const int width = plane_width(&stage->in, plane), height = plane_height(&stage->in, plane);
+    const double covered =
+        (double)(fln_min(patch.right, width) - patch.left) * (patch.bottom - patch.top);
+    return 1 + 5 * covered / width / height;
+}
+
+static const char *const typical[] = {"pattern=1", "pattern=1:x=W*3/4:y=H*3/4", NULL};
+
 const StageClass overlay_stage = {
     .name = "overlay",
     .summary = "blends a picture, such as a logo, over every frame",
@@ -119,4 +159,6 @@ const StageClass overlay_stage = {
     .configure = configure,
     STAGE_SIMD(overlay),
     .describe_launches = describe_launches,
+    .operations = operations,
+    .typical = typical,
 };

@@ -9,6 +9,7 @@
 typedef struct Overlay {
     char *file, *x, *y;
     double opacity;
+    int pattern;
     Patch patches[MAX_PLANES];
 } Overlay;
 

@@ -147,6 +147,8 @@ static void describe_launches(const Stage *stage, LaunchList *list)
                 plane_position(&stage->in, plane, DOWN, pad->top), pad->border[plane]);
 }
 
+static const char *const typical[] = {"iw+32:ih+32:16:16", NULL};
+
 const StageClass pad_stage = {
     .name = "pad",
     .summary = "puts a border around the picture",
@@ -156,4 +158,5 @@ const StageClass pad_stage = {
     .configure = configure,
     .rows_needed = rows_needed,
     .describe_launches = describe_launches,
+    .typical = typical,
 };

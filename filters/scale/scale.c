@@ -271,21 +271,21 @@ static void describe_launches(const Stage *stage, LaunchList *list)
 }
 
 /* A multiplication and an addition for each tap. */
-static double operations(const Stage *stage)
+/* A product and a sum for each tap. */
+static double operations(const Stage *stage, int plane)
 {
     const ScalePlan *plan = stage->tables;
-    double taps = 0;
-    for (int i = 0; i < MAX_PLANES; i++) {
-        const ScalePlane *plane = &plan->planes[i];
-        for (int term = 0; term < plane->term_count; term++) {
-            const ScaleResampler *resampler = &plan->resamplers[plane->terms[term].route];
-            const double down = 2.0 * resampler->down[0].pairs * resampler->in_width;
-            const double across = 2.0 * resampler->across.pairs * plane->width;
-            taps += (down + across) * plane->height;
-        }
+    const ScalePlane *output = &plan->planes[plane];
+    double pairs = 0;
+    for (int term = 0; term < output->term_count; term++) {
+        const ScaleResampler *resampler = &plan->resamplers[output->terms[term].route];
+        pairs += (double)resampler->down[0].pairs * resampler->in_width / output->width;
+        pairs += resampler->across.pairs;
     }
-    return 2 * taps;
+    return 4 * pairs;
 }
+
+static const char *const typical[] = {"iw*2/3:-2", "iw/3:-2", "iw*2:-2", NULL};
 
 const StageClass scale_stage = {
     .name = "scale",
@@ -298,4 +298,5 @@ const StageClass scale_stage = {
     .rows_needed = rows_needed,
     .describe_launches = describe_launches,
     .operations = operations,
+    .typical = typical,
 };

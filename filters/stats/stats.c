@@ -93,6 +93,13 @@ static int read_result(const Stage *stage, const void *data, Figure figures[MAX_
     return count;
 }
 
+/* A sum and two extremes, and for luma a comb_pixel() added up under each order. */
+static double operations(const Stage *stage, int plane)
+{
+    (void)stage;
+    return plane == 0 ? 3 + FIELD_ORDERS * 6 : 3;
+}
+
 const StageClass stats_stage = {
     .name = "stats",
     .summary = "measure each frame's levels and combing",
@@ -101,4 +108,5 @@ const StageClass stats_stage = {
     STAGE_SIMD(stats),
     .describe_launches = describe_launches,
     .read_result = read_result,
+    .operations = operations,
 };

@@ -131,16 +131,13 @@ static void describe_launches(const Stage *stage, LaunchList *list)
     }
 }
 
-static double operations(const Stage *stage)
+/* A product and a sum for each tap of the blur, then the mask. */
+static double operations(const Stage *stage, int plane)
 {
-    double total = 0;
-    for (int plane = 0; plane < MAX_PLANES; plane++) {
-        const UnsharpPlane *filter = unsharp_plane(stage, plane);
-        if (stage->rows[plane])
-            total += (2.0 * filter->shift + 6) * filter->width * filter->height;
-    }
-    return total;
+    return 2 * unsharp_plane(stage, plane)->shift + 6;
 }
+
+static const char *const typical[] = {"5:5:1", "11:11:1", NULL};
 
 const StageClass unsharp_stage = {
     .name = "unsharp",
@@ -152,4 +149,5 @@ const StageClass unsharp_stage = {
     STAGE_SIMD(unsharp),
     .describe_launches = describe_launches,
     .operations = operations,
+    .typical = typical,
 };

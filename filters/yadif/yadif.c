@@ -75,6 +75,18 @@ static void describe_launches(const Stage *stage, LaunchList *list)
     deinterlace_launch(stage, list, stage->in.depth > 8 ? "yadif_field_16" : "yadif_field_8");
 }
 
+/* Half the rows are built. */
+static double operations(const Stage *stage, int plane)
+{
+    (void)plane;
+    const FieldOptions *field = stage->self;
+    const int comb = field->mode & MODE_NO_COMB_CHECK ? 0 : COMB_OPERATIONS;
+    const int directions = 5 * 12;
+    return (MOTION_OPERATIONS + comb + directions) / 2.0;
+}
+
+static const char *const typical[] = {"0", NULL};
+
 const StageClass yadif_stage = {
     .name = "yadif",
     .summary = "deinterlace, following slanted edges",
@@ -84,4 +96,6 @@ const StageClass yadif_stage = {
     .configure = configure,
     STAGE_SIMD(yadif),
     .describe_launches = describe_launches,
+    .operations = operations,
+    .typical = typical,
 };
