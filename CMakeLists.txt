@@ -40,7 +40,7 @@ if(FLN_HAVE_CUDA)
     list(APPEND library_sources ${kernel_images})
 else()
     list(FILTER library_sources EXCLUDE REGEX "pipeline/gpu/[^/]*$")
-    list(APPEND library_sources pipeline/gpu/absent.c pipeline/gpu/starter.c)
+    list(APPEND library_sources pipeline/gpu/absent.c pipeline/gpu/shape.c pipeline/gpu/starter.c)
 endif()
 
 add_library(library_objects OBJECT ${library_sources})
@@ -49,6 +49,15 @@ target_link_libraries(library_objects PUBLIC project_options)
 # The library with nothing hidden, for the program and the tests.
 add_library(internals STATIC $<TARGET_OBJECTS:library_objects>)
 target_link_libraries(internals PUBLIC project_options)
+
+find_sources(study_sources study/*.c)
+add_library(study STATIC ${study_sources})
+target_link_libraries(study PUBLIC internals)
+
+find_sources(program_sources cli/*.c)
+add_executable(framelane ${program_sources})
+target_compile_definitions(framelane PRIVATE FLN_HAVE_CUDA=$<BOOL:${FLN_HAVE_CUDA}>)
+target_link_libraries(framelane PRIVATE study)
 
 if(FLN_TESTS)
     enable_testing()

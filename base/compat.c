@@ -4,6 +4,7 @@
 
 #include <libavutil/avstring.h>
 #include <libavutil/mastering_display_metadata.h>
+#include <libavutil/opt.h>
 
 #include "base/error.h"
 
@@ -11,7 +12,8 @@
 static const void *supported(const AVCodec *codec, enum AVMediaType type, enum AVCodecConfig config)
 {
     const void *list = NULL;
-    if (codec->type != type || avcodec_get_supported_config(NULL, codec, config, 0, &list, NULL) < 0)
+    if (codec->type != type ||
+        avcodec_get_supported_config(NULL, codec, config, 0, &list, NULL) < 0)
         return NULL;
     return list;
 }
@@ -77,9 +79,8 @@ int stream_copy_parameters(AVStream *to, const AVStream *from)
 }
 
 #if FFMPEG_7_0
-int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame, AVDictionary **options)
+int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame)
 {
-    (void)options;
     for (int i = 0; i < frame->nb_side_data; i++) {
         const AVFrameSideData *data = frame->side_data[i];
         if (data->type == AV_FRAME_DATA_MASTERING_DISPLAY_METADATA ||
@@ -97,7 +98,7 @@ static int64_t in_units(AVRational value, int per_one)
 }
 
 /* These versions' libx265 learns of HDR10 data through its own parameters alone. */
-int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame, AVDictionary **options)
+int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame)
 {
     if (strcmp(encoder->codec->name, "libx265") != 0)
         return 0;
@@ -113,8 +114,8 @@ int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame, AVDictio
         for (int i = 0; i < 4; i++)
             av_strlcatf(text, sizeof text, "%s(%" PRId64 ",%" PRId64 ")", names[i],
                         in_units(points[i][0], 50000), in_units(points[i][1], 50000));
-        av_strlcatf(text, sizeof text, "L(%" PRId64 ",%" PRId64 "):",
-                    in_units(display->max_luminance, 10000),
+        av_strlcatf(text, sizeof text,
+                    "L(%" PRId64 ",%" PRId64 "):", in_units(display->max_luminance, 10000),
                     in_units(display->min_luminance, 10000));
     }
     if ((data = av_frame_get_side_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL))) {
@@ -124,9 +125,22 @@ int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame, AVDictio
     if (!text[0])
         return 0;
     /* The user's own parameters come last, and so win. */
-    const AVDictionaryEntry *given = av_dict_get(*options, "x265-params", NULL, 0);
-    char *joined = av_asprintf("%s%s", text, given ? given->value : "hdr10=1");
-    return joined ? av_dict_set(options, "x265-params", joined, AV_DICT_DONT_STRDUP_VAL)
-                  : AVERROR(ENOMEM);
+    uint8_t *given = NULL;
+    TRY(av_opt_get(encoder->priv_data, "x265-params", 0, &given));
+    char *joined = av_asprintf("%s%s", text, given && *given ? (char *)given : "hdr10=1");
+    const int status =
+        joined ? av_opt_set(encoder->priv_data, "x265-params", joined, 0) : AVERROR(ENOMEM);
+    av_free(given);
+    av_free(joined);
+    return status;
 }
 #endif
+
+const struct StaticSideData static_side_data[STATIC_SIDE_DATA_COUNT] = {
+    {AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA},
+    {AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL},
+    {AV_PKT_DATA_DISPLAYMATRIX, AV_FRAME_DATA_DISPLAYMATRIX},
+    {AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE},
+    {AV_PKT_DATA_SPHERICAL, AV_FRAME_DATA_SPHERICAL},
+    {AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D},
+};

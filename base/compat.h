@@ -104,4 +104,12 @@ int stream_add_side_data(AVStream *stream, enum AVPacketSideDataType type, const
 /* avcodec_parameters_copy(), with the side data in every version. */
 int stream_copy_parameters(AVStream *to, const AVStream *from);
 /* Gives an encoder that is not yet open the static HDR data of its first frame. */
-int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame, AVDictionary **options);
+int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame);
+
+/* What describes a whole stream, and may come with the container or with the frames. */
+enum { STATIC_SIDE_DATA_COUNT = 6 };
+
+extern const struct StaticSideData {
+    enum AVPacketSideDataType in_stream;
+    enum AVFrameSideDataType in_frame;
+} static_side_data[STATIC_SIDE_DATA_COUNT];

@@ -98,6 +98,12 @@ bool file_is_same(const char *a, const char *b)
            one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
+bool is_standard_stream(const char *path, int descriptor)
+{
+    return !strcmp(path, "-") || !strcmp(path, "pipe:") ||
+           !strcmp(path, descriptor ? "pipe:1" : "pipe:0");
+}
+
 int folder_create(const char *path, FlnError *error)
 {
     char partial[PATH_MAX];

@@ -17,6 +17,8 @@ int file_create_temporary(const char *path, char temporary[PATH_MAX], FlnError *
 bool file_is_special(const char *path);
 /* Whether both exist and are one regular file, under whatever names. */
 bool file_is_same(const char *a, const char *b);
+/* Whether the name means standard input (0) or output (1): "-", or FFmpeg's "pipe:". */
+bool is_standard_stream(const char *path, int descriptor);
 /* With its parents. */
 int folder_create(const char *path, FlnError *error);
 int path_join(char path[PATH_MAX], const char *folder, const char *name, FlnError *error);

@@ -128,7 +128,8 @@ static int place_and_open(FlnChain *chain, FlnError *error)
     TRY(placement_given(route, &chain->config.settings, &given, error));
     chain->placement = given;
     TRY(planner_place(route, &chain->config.settings, &chain->config.workload,
-                      chain->config.starter, &chain->placement, &chain->plan, error));
+                      chain->config.starter, &chain->config.log, &chain->placement, &chain->plan,
+                      error));
     const int status = open_engine(chain, error);
     if (status >= 0 || placement_uses_gpu(route, &given) ||
         !placement_uses_gpu(route, &chain->placement))
@@ -141,7 +142,8 @@ static int place_and_open(FlnChain *chain, FlnError *error)
     chain->placement = given;
     json_decref(chain->plan);
     TRY(planner_place(route, &chain->config.settings, &chain->config.workload,
-                      chain->config.starter, &chain->placement, &chain->plan, error));
+                      chain->config.starter, &chain->config.log, &chain->placement, &chain->plan,
+                      error));
     return open_engine(chain, error);
 }
 
@@ -154,15 +156,16 @@ static void tear_down(FlnChain *chain)
     chain->is_draining = false;
 }
 
-static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
+int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_card, Route **route,
+                  FlnError *error)
 {
     const ChainConfig *config = &chain->config;
     const RouteRequest request = {
         .spec = &chain->spec,
         .before = config->before,
         .after = config->after,
-        .in = format_of(chain, frame),
-        .from_card = frame->format == AV_PIX_FMT_CUDA,
+        .in = *in,
+        .from_card = from_card,
         .isa = config->settings.isa,
         .fixed = chain->has_output ? &chain->output : NULL,
         .fixed_on_card = chain->output_on_card,
@@ -170,8 +173,14 @@ static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
         .opaque = config->opaque,
         .log = &config->log,
     };
+    return route_open(route, &request, error);
+}
+
+static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
+{
+    const VideoFormat format = format_of(chain, frame);
     tear_down(chain);
-    TRY(route_open(&chain->route, &request, error));
+    TRY(chain_resolve(chain, &format, frame->format == AV_PIX_FMT_CUDA, &chain->route, error));
     if (!chain->has_output) {
         chain->has_output = true;
         chain->output = chain->route->out;
@@ -313,6 +322,16 @@ void fln_chain_close(FlnChain **closing)
 ChainConfig *chain_config(FlnChain *chain)
 {
     return &chain->config;
+}
+
+const ChainSpec *chain_spec(const FlnChain *chain)
+{
+    return &chain->spec;
+}
+
+bool chain_demands_gpu(const FlnChain *chain)
+{
+    return chain->demands_gpu;
 }
 
 Timings *chain_timings(FlnChain *chain)

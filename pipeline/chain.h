@@ -23,7 +23,13 @@ typedef struct ChainConfig {
 
 int chain_open(FlnChain **chain, const ChainConfig *config, FlnError *error);
 ChainConfig *chain_config(FlnChain *chain);
+const ChainSpec *chain_spec(const FlnChain *chain);
+/* Whether a pin or --place names the GPU. */
+bool chain_demands_gpu(const FlnChain *chain);
 Timings *chain_timings(FlnChain *chain);
+/* The route that such a frame would take. */
+int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_card, Route **route,
+                  FlnError *error);
 /* These are NULL before the first frame. */
 const Route *chain_route(const FlnChain *chain);
 json_t *chain_plan(const FlnChain *chain);

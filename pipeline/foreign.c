@@ -19,10 +19,11 @@ typedef struct Foreign {
     bool wants_input;
 } Foreign;
 
-static int add_source(Graph *graph, const VideoFormat *in, FlnError *error)
+int foreign_add_source(AVFilterGraph *graph, const VideoFormat *in, AVFilterContext **source,
+                       FlnError *error)
 {
-    graph->source = avfilter_graph_alloc_filter(graph->graph, avfilter_get_by_name("buffer"), "in");
-    AVBufferSrcParameters *parameters = graph->source ? av_buffersrc_parameters_alloc() : NULL;
+    *source = avfilter_graph_alloc_filter(graph, avfilter_get_by_name("buffer"), "in");
+    AVBufferSrcParameters *parameters = *source ? av_buffersrc_parameters_alloc() : NULL;
     if (!parameters)
         return fail_memory(error);
     parameters->format = in->pix_fmt;
@@ -32,9 +33,9 @@ static int add_source(Graph *graph, const VideoFormat *in, FlnError *error)
     parameters->time_base = in->time_base;
     parameters->frame_rate = in->frame_rate;
     buffersrc_describe_colour(parameters, in->matrix, in->range);
-    const int status = av_buffersrc_parameters_set(graph->source, parameters);
+    const int status = av_buffersrc_parameters_set(*source, parameters);
     av_free(parameters);
-    return check(error, status < 0 ? status : avfilter_init_str(graph->source, NULL),
+    return check(error, status < 0 ? status : avfilter_init_str(*source, NULL),
                  "describe the frames to libavfilter");
 }
 
@@ -44,7 +45,7 @@ static int graph_open(Graph *graph, const Step *step, int threads, FlnError *err
         !(graph->graph->scale_sws_opts = av_strdup("flags=bicubic+accurate_rnd+bitexact")))
         return fail_memory(error);
     graph->graph->nb_threads = threads;
-    TRY(add_source(graph, &step->in, error));
+    TRY(foreign_add_source(graph->graph, &step->in, &graph->source, error));
     AVFilterContext *last = graph->source;
     const bool converts = step->kind == STEP_CONVERT;
     TRY(lavfi_append(&last, AVMEDIA_TYPE_VIDEO, converts ? "scale" : step->name, step->arguments,

@@ -2,8 +2,13 @@
  * and on libavfilter's slice threads. */
 #pragma once
 
+#include <libavfilter/avfilter.h>
+
 #include "pipeline/segment.h"
 
 /* Sets step->out to what the filter makes of step->in. */
 int foreign_negotiate(Step *step, FlnError *error);
 int foreign_open(Segment **segment, const Context *context, Stretch stretch, FlnError *error);
+/* Begins a graph that takes frames of this format. */
+int foreign_add_source(AVFilterGraph *graph, const VideoFormat *in, AVFilterContext **source,
+                       FlnError *error);

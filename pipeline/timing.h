@@ -54,7 +54,6 @@ static inline void account_charge(Account *account, int64_t ns, int64_t count)
 
 Account *timings_stage(Timings *timings, const char *name, int key, Device device);
 double timings_seconds(const Timings *timings, Activity activity);
-/* While nothing is running. */
 void timings_reset(Timings *timings);
 int timings_add_figures(Timings *timings, const Stage *stage, int64_t pts, const void *result,
                         FlnError *error);

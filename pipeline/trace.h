@@ -6,7 +6,7 @@
 
 typedef struct Trace Trace;
 
-typedef enum Track {
+typedef enum TraceRow {
     TRACK_DECODE = 1,
     TRACK_CHAIN,
     TRACK_ENCODE,
@@ -14,7 +14,7 @@ typedef enum Track {
     TRACK_COMPUTE,
     TRACK_DOWNLOAD,
     TRACK_WORKER, /* the first; the others follow */
-} Track;
+} TraceRow;
 
 int trace_open(Trace **trace, const char *path, FlnError *error);
 /* Any thread; times are from now_ns(). Does nothing if `trace` is NULL. */

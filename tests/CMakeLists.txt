@@ -10,7 +10,7 @@ if(FLN_HAVE_CUDA)
 endif()
 
 add_library(support STATIC support/clips.c support/filtering.c)
-target_link_libraries(support PUBLIC internals PkgConfig::CMOCKA)
+target_link_libraries(support PUBLIC study PkgConfig::CMOCKA)
 
 set(test_environment
     "XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache"
@@ -47,7 +47,8 @@ foreach(cases IN LISTS case_files)
     endforeach()
 endforeach()
 
-file(GLOB stage_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/filters/*/*_test.c)
+file(GLOB stage_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/filters/*/*_test.c
+    ${PROJECT_SOURCE_DIR}/study/*/*_test.c)
 foreach(source IN LISTS stage_tests)
     add_test_program(${source} stage)
 endforeach()

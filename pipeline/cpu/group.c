@@ -9,9 +9,6 @@
 #include "pipeline/cpu/schedule.h"
 #include "pipeline/window.h"
 
-/* Waking a worker costs about this much, so a frame that takes less is done on the spot. */
-enum { HANDOVER_NS = 15000 };
-
 typedef struct Group Group;
 
 /* One frame on its way through the group. */
@@ -213,7 +210,7 @@ static int take(Segment *segment, AVFrame **frame, bool wait, FlnError *error)
     else if (sem_trywait(&job->done))
         return AVERROR(EAGAIN);
     group->taken++;
-    group->is_quick = job->busy_ns < HANDOVER_NS;
+    group->is_quick = job->busy_ns < CPU_HANDOVER_NS;
     if (job->result)
         TRY(timings_add_figures(group->context->timings, stage_at(group, 0), job->shot.out->pts,
                                 job->result, error));

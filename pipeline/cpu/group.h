@@ -5,6 +5,9 @@
 #include "pipeline/cpu/workers.h"
 #include "pipeline/segment.h"
 
+/* Waking a worker costs about this much, so a frame that takes less is done on the spot. */
+enum { CPU_HANDOVER_NS = 15000 };
+
 /* Whether this stage can only come first in a group, because it needs whole frames. */
 static inline bool cpu_starts_group(const Stage *stage)
 {

@@ -15,6 +15,11 @@ int gpu_list(GpuInfo infos[MAX_GPUS], FlnError *error)
     return refuse(error);
 }
 
+bool gpu_fingerprint(char *text, size_t size)
+{
+    return false;
+}
+
 int gpu_open(Gpu **gpu, int index, FlnError *error)
 {
     return refuse(error);

@@ -69,6 +69,7 @@ int gpu_open(Gpu **opened, int index, FlnError *error)
         return fail_memory(error);
     gpu->references = 1;
     pthread_mutex_init(&gpu->modules_lock, NULL);
+    pthread_mutex_init(&gpu->spares_lock, NULL);
     const int status = start(gpu, index, error);
     if (status < 0)
         gpu_release(opened);
@@ -89,6 +90,7 @@ void gpu_release(Gpu **releasing)
         return;
     FlnError ignored;
     if (gpu->context && gpu_enter(gpu, &ignored) >= 0) {
+        gpu_free_spares(gpu);
         for (int i = 0; i < MAX_MODULES; i++)
             if (gpu->modules[i])
                 gpu->driver.cuModuleUnload(gpu->modules[i]);
@@ -98,6 +100,7 @@ void gpu_release(Gpu **releasing)
         gpu->driver.cuDevicePrimaryCtxRelease(gpu->device);
     driver_close(&gpu->driver);
     pthread_mutex_destroy(&gpu->modules_lock);
+    pthread_mutex_destroy(&gpu->spares_lock);
     av_free(gpu);
 }
 

@@ -14,7 +14,16 @@ typedef struct KernelImage {
 
 extern const KernelImage kernel_images[];
 
-enum { MAX_MODULES = 64 };
+enum { MAX_MODULES = 64, MAX_SPARES = 2048 };
+
+typedef enum Memory { MEMORY_CARD, MEMORY_PINNED } Memory;
+
+/* Memory that was released and is kept, since the driver takes up to a millisecond a megabyte. */
+typedef struct Spare {
+    uint8_t *data;
+    size_t size;
+    Memory memory;
+} Spare;
 
 struct Gpu {
     atomic_int references;
@@ -24,6 +33,10 @@ struct Gpu {
     CUcontext context;
     pthread_mutex_t modules_lock;
     CUmodule modules[MAX_MODULES]; /* by image, loaded on first use */
+    pthread_mutex_t spares_lock;
+    Spare spares[MAX_SPARES]; /* the oldest first */
+    int spare_count;
+    size_t spare_bytes;
 };
 
 #define CUDA(gpu, ...) DRIVER_CALL(&(gpu)->driver, __VA_ARGS__)
@@ -37,11 +50,10 @@ int gpu_find_kernel(Gpu *gpu, const char *name, CUfunction *kernel, FlnError *er
 int gpu_launch(Gpu *gpu, CUfunction kernel, const Launch *launch, int layers, const GpuBatch *batch,
                CUstream stream, FlnError *error);
 
-typedef enum Memory { MEMORY_CARD, MEMORY_PINNED } Memory;
-
 /* These two enter the context themselves, and so does releasing the memory. */
 int gpu_allocate(Gpu *gpu, Memory memory, size_t size, AVBufferRef **buffer, FlnError *error);
 Allocator gpu_card_allocator(Gpu *gpu);
+void gpu_free_spares(Gpu *gpu);
 
 static inline CUdeviceptr card_address(const void *pointer)
 {

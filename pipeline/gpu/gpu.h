@@ -3,7 +3,10 @@
 
 #include "pipeline/segment.h"
 
-enum { MAX_GPUS = 16 };
+enum {
+    MAX_GPUS = 16,
+    GPU_BATCHES = 3, /* in flight: one each for upload, compute and download */
+};
 
 typedef struct GpuInfo {
     int index;
@@ -16,6 +19,9 @@ typedef struct GpuInfo {
 
 /* Returns how many cards there are, which is at least one. Starts the driver but no context. */
 int gpu_list(GpuInfo infos[MAX_GPUS], FlnError *error);
+
+/* Describes the driver and cards without starting either. False if there is no driver. */
+bool gpu_fingerprint(char *text, size_t size);
 
 /* A Gpu counts its references, and memory from it holds one. Any thread may use it. */
 int gpu_open(Gpu **gpu, int index, FlnError *error);
@@ -30,17 +36,9 @@ int gpu_group_open(Segment **segment, const Context *context, Stretch stretch, b
                    bool to_card, FlnError *error);
 
 /* Whether a group between two host frames must carry this plane to the card and back. */
-static inline bool gpu_plane_crosses(Stretch stretch, int plane)
-{
-    bool crosses = !stretch.count;
-    for (int i = 0; i < stretch.count; i++) {
-        const Stage *stage = stretch_step(stretch, i)->stage;
-        crosses |= stage->is_window || stage->rows[plane];
-        for (int reader = 0; reader < MAX_PLANES; reader++)
-            crosses |= stage_reads(stage, reader, plane);
-    }
-    return crosses;
-}
+bool gpu_plane_crosses(Stretch stretch, int plane);
+/* Input frames in one batch of such a group. */
+int gpu_batch_size(const Settings *settings, Stretch stretch);
 
 /* FFmpeg's CUDA device on our context, for NVDEC and NVENC. */
 int gpu_share_with_ffmpeg(Gpu *gpu, AVBufferRef **device, FlnError *error);

@@ -1,9 +1,6 @@
 /* Gathers frames into batches, keeps several batches in flight, and hands their frames on. */
 #include "pipeline/gpu/meter.h"
 
-/* One each for upload, compute and download. */
-enum { BATCHES = 3 };
-
 typedef struct Group {
     Segment segment;
     Lanes lanes;
@@ -12,7 +9,7 @@ typedef struct Group {
     bool from_card, to_card;
     bool crosses[MAX_PLANES];
     FramePool staging, card_input, host_output;
-    Batch batches[BATCHES];
+    Batch batches[GPU_BATCHES];
     int depth;
     int64_t submitted, finished; /* batches; the one being filled is number `submitted` */
     bool is_retired;             /* the oldest is done, and its outputs are leaving */
@@ -256,7 +253,7 @@ static int open_on_card(Group *group, FlnError *error)
     }
     TRY(program_open(&lanes->program, lanes->context, lanes->stretch, lanes->compute, error));
     TRY(meter_open(&group->meter, lanes, error));
-    while (group->depth < (uses(group, OPT_OVERLAP) ? BATCHES : 1))
+    while (group->depth < (uses(group, OPT_OVERLAP) ? GPU_BATCHES : 1))
         TRY(batch_open(&group->batches[group->depth++], lanes, error));
     return 0;
 }

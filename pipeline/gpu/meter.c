@@ -31,7 +31,7 @@ bool meter_samples(const Lanes *lanes, int64_t number)
 /* One part of a batch: the time from marks[mark] to the mark after it. */
 typedef struct Part {
     int mark, frames;
-    Track track;
+    TraceRow track;
     const char *name;
     double *frame_ns;
     Account *account;

@@ -1,24 +1,5 @@
 #include "pipeline/gpu/program.h"
 
-/* Batches hide the recursions' latency and the calls' cost; three of them are on the card at once.
- */
-enum { BATCH_BYTES = 112 << 20, SMALL_FRAME = 1 << 20, BATCH_FRAMES = 8, SMALL_BATCH_FRAMES = 16 };
-
-static int choose_batch_size(const Context *context, Stretch stretch)
-{
-    if (!settings_use(&context->settings, OPT_OVERLAP))
-        return 1;
-    const size_t input = format_bytes(stretch_in(stretch));
-    size_t bytes = input, rate = 1;
-    for (int i = 0; i < stretch.count; i++) {
-        const Stage *stage = stretch_step(stretch, i)->stage;
-        rate <<= stage->doubles_rate;
-        bytes += rate * (format_bytes(&stage->out) + stage->gpu_scratch_size / 3);
-    }
-    const size_t most = input < SMALL_FRAME ? SMALL_BATCH_FRAMES : BATCH_FRAMES;
-    return (int)FFMAX(1, FFMIN(BATCH_BYTES / bytes, most));
-}
-
 static int upload_constants(Gpu *gpu, Routine *routine, CUstream stream, FlnError *error)
 {
     const Stage *stage = routine->stage;
@@ -87,7 +68,7 @@ static int open_routine(Program *program, Routine *routine, bool may_fuse, CUstr
 int program_open(Program *program, const Context *context, Stretch stretch, CUstream stream,
                  FlnError *error)
 {
-    *program = (Program){context->gpu, .batch_size = choose_batch_size(context, stretch)};
+    *program = (Program){context->gpu, .batch_size = gpu_batch_size(&context->settings, stretch)};
     if (!(program->routines = av_calloc((size_t)stretch.count + 1, sizeof *program->routines)))
         return fail_memory(error);
     int capacity = program->batch_size;

@@ -10,6 +10,7 @@ typedef struct GpuStarter {
     int index;
     pthread_mutex_t lock;
     pthread_t thread;
+    bool is_shared; /* by several jobs */
     bool begun, running;
     Gpu *gpu;
     int status;

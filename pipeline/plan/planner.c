@@ -1,15 +1,80 @@
 #include "pipeline/plan/planner.h"
 
-#include "base/json.h"
 #include "pipeline/placement.h"
+#include "pipeline/plan/cache.h"
+#include "pipeline/plan/explain.h"
+#include "pipeline/plan/search.h"
+
+/* Before anything is measured: an operation on a slow core, and the quickest start of CUDA. */
+static const double GUESSED_OPERATION = 0.1e-9, GUESSED_PLAIN_OPERATION = 0.5e-9,
+                    GUESSED_STARTUP = 0.25;
+static const double LONG_JOB = 10;
+
+/* Why there is no need to measure, or NULL. */
+static const char *reason_to_skip(const Route *route, const Settings *settings,
+                                  const Workload *workload, const Placement *given, bool *is_long)
+{
+    double operations = 0;
+    bool is_free = false;
+    for (int i = 0; i < route->count; i++) {
+        const Stage *stage = route->steps[i].stage;
+        is_free |= !given->devices[i];
+        operations +=
+            stage && !given->devices[i] ? stage_operations(stage) * (1 + stage->doubles_rate) : 0;
+    }
+    char driver[1024];
+    if (!is_free)
+        return "The pins, --place and the filters themselves leave nothing to choose.";
+    const double seconds = workload->frames * operations *
+                           (settings->isa ? GUESSED_OPERATION : GUESSED_PLAIN_OPERATION) /
+                           settings->threads;
+    const double length =
+        workload->frames / (route->in.frame_rate.num ? av_q2d(route->in.frame_rate) : 25);
+    *is_long = workload->frames <= 0 || length > LONG_JOB || seconds > LONG_JOB;
+    if (workload->frames > 0 && seconds < GUESSED_STARTUP && !placement_uses_gpu(route, given))
+        return "The job is too short to repay starting CUDA.";
+    return gpu_fingerprint(driver, sizeof driver)
+               ? NULL
+               : "There is no usable GPU, so everything runs on the CPU.";
+}
+
+static int place_by_model(const Profile *profile, const Route *route, const Settings *settings,
+                          const Workload *workload, Placement *placement, json_t **plan,
+                          FlnError *error)
+{
+    const Placement given = *placement;
+    Model model;
+    TRY(model_open(&model, profile, route, settings, workload, 1, error));
+    search_placement(&model, placement, EXHAUSTIVE_STEPS);
+    return (*plan = explain_plan(&model, &given, placement)) ? 0 : fail_memory(error);
+}
 
 int planner_place(const Route *route, const Settings *settings, const Workload *workload,
-                  GpuStarter *starter, Placement *placement, json_t **plan, FlnError *error)
+                  GpuStarter *starter, const Log *log, Placement *placement, json_t **plan,
+                  FlnError *error)
 {
-    (void)settings, (void)workload, (void)starter;
-    char letters[MAX_STAGES + 1];
-    placement_fill(route, placement, DEVICE_CPU);
-    placement_letters(route, placement, letters);
-    *plan = json_with(json_document(), "placement", json_string(letters));
-    return *plan ? 0 : fail_memory(error);
+    *plan = NULL;
+    bool is_long = false;
+    const char *reason = reason_to_skip(route, settings, workload, placement, &is_long);
+    if (!reason) {
+        Profile *profile = av_malloc(sizeof *profile);
+        if (!profile)
+            return fail_memory(error);
+        int status = is_long
+                         ? profile_of_this_machine(profile, route, settings, starter, log, error)
+                         : profile_from_cache(profile, route, settings);
+        /* Whoever shares the card has paid for its start already. */
+        if (status >= 0 && starter->is_shared && starter_has_begun(starter))
+            profile->gpu.startup = 0;
+        if (status >= 0)
+            status = place_by_model(profile, route, settings, workload, placement, plan, error);
+        av_free(profile);
+        if (status >= 0 || is_long)
+            return status;
+        reason = "This machine has not been measured for these stages, and the job is too short "
+                 "for that.";
+    }
+    /* Frames that are on the card anyway are best left there. */
+    placement_fill(route, placement, route->from_card ? DEVICE_GPU : DEVICE_CPU);
+    return (*plan = explain_placement(route, placement, reason)) ? 0 : fail_memory(error);
 }

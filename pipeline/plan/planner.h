@@ -3,6 +3,8 @@
 #include "pipeline/gpu/starter.h"
 #include "pipeline/plan/workload.h"
 
-/* Decides the steps that are still DEVICE_ANY, and describes the result as a JSON document. */
+/* Decides the steps that are still DEVICE_ANY for a job that is about to run, and describes the
+ * result. It measures, and starts CUDA, only if the job is long enough to repay that. */
 int planner_place(const Route *route, const Settings *settings, const Workload *workload,
-                  GpuStarter *starter, Placement *placement, json_t **plan, FlnError *error);
+                  GpuStarter *starter, const Log *log, Placement *placement, json_t **plan,
+                  FlnError *error);

@@ -1,0 +1,120 @@
+#include "base/flags.h"
+
+#include <string.h>
+
+#include <libavutil/opt.h>
+
+#include "base/text.h"
+
+int flags_add(Flags *flags, const Flag *flag, FlnError *error)
+{
+    if (flags->count == MAX_FLAGS)
+        return fail_usage(error, "there can be at most %d options.", MAX_FLAGS);
+    flags->items[flags->count++] = *flag;
+    return 0;
+}
+
+static bool applies(const Flag *flag, AVFormatContext *container, AVStream *stream)
+{
+    return !stream || avformat_match_stream_specifier(container, stream, flag->specifier) > 0;
+}
+
+const char *flags_get(Flags *flags, const char *name, AVFormatContext *container, AVStream *stream)
+{
+    const char *value = NULL;
+    for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
+        if (!strcmp(flag->name, name) && applies(flag, container, stream)) {
+            flag->is_used = true;
+            value = flag->value;
+        }
+    }
+    return value;
+}
+
+static bool class_has(const AVClass *class, const char *name, int required)
+{
+    return class && av_opt_find(&class, name, NULL, required, AV_OPT_SEARCH_FAKE_OBJ);
+}
+
+static int take(Flag *flag, AVDictionary **options, FlnError *error)
+{
+    flag->is_used = true;
+    /* Flags that begin with a sign add to what was given before, as in FFmpeg. */
+    const char *value = flag->value;
+    const bool adds = strstr(flag->name, "flags") && (*value == '+' || *value == '-');
+    return av_dict_set(options, flag->name, value, adds ? AV_DICT_APPEND : 0) < 0
+               ? fail_memory(error)
+               : 0;
+}
+
+int flags_for_codec(Flags *flags, const AVCodec *codec, AVFormatContext *container,
+                    AVStream *stream, AVDictionary **options, FlnError *error)
+{
+    const int direction =
+        av_codec_is_encoder(codec) ? AV_OPT_FLAG_ENCODING_PARAM : AV_OPT_FLAG_DECODING_PARAM;
+    const int medium = codec->type == AVMEDIA_TYPE_VIDEO   ? AV_OPT_FLAG_VIDEO_PARAM
+                       : codec->type == AVMEDIA_TYPE_AUDIO ? AV_OPT_FLAG_AUDIO_PARAM
+                                                           : AV_OPT_FLAG_SUBTITLE_PARAM;
+    for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!flag->is_ours && applies(flag, container, stream) &&
+            (class_has(avcodec_get_class(), flag->name, direction | medium) ||
+             class_has(codec->priv_class, flag->name, 0)))
+            TRY(take(flag, options, error));
+    return 0;
+}
+
+int flags_for_format(Flags *flags, const AVClass *format_class, AVDictionary **options,
+                     FlnError *error)
+{
+    for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!flag->is_ours && !*flag->specifier &&
+            (class_has(avformat_get_class(), flag->name, 0) ||
+             class_has(format_class, flag->name, 0)))
+            TRY(take(flag, options, error));
+    return 0;
+}
+
+int options_apply(void *object, const AVDictionary *options, FlnError *error)
+{
+    for (const AVDictionaryEntry *option = NULL;
+         (option = av_dict_get(options, "", option, AV_DICT_IGNORE_SUFFIX));) {
+        const int status = av_opt_set(object, option->key, option->value, AV_OPT_SEARCH_CHILDREN);
+        if (status == AVERROR(ENOMEM))
+            return fail_memory(error);
+        const AVOption *known = av_opt_find(object, option->key, NULL, 0, AV_OPT_SEARCH_CHILDREN);
+        if (status == AVERROR(ERANGE) && known)
+            return fail_usage(error, "-%s %s is out of range: it must be from %g to %g.",
+                              option->key, option->value, known->min, known->max);
+        if (status < 0)
+            return fail_usage(error, "-%s cannot be \"%s\".", option->key, option->value);
+    }
+    return 0;
+}
+
+int flags_check_used(const Flags *flags, const char *takers, FlnError *error)
+{
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!flag->is_used && !flag->is_ours)
+            return fail_usage(error, "-%s%s%s is not an option of %s.", flag->name,
+                              *flag->specifier ? ":" : "", flag->specifier, takers);
+    return 0;
+}
+
+int flags_cut(Flags *flags, Cut *cut, FlnError *error)
+{
+    const char *start = flags_get(flags, "ss", NULL, NULL),
+               *length = flags_get(flags, "t", NULL, NULL);
+    const char *end = flags_get(flags, "to", NULL, NULL);
+    *cut = (Cut){0, ENDLESS};
+    if (start)
+        TRY(parse_time("-ss", start, &cut->start, error));
+    if (length) {
+        TRY(parse_time("-t", length, &cut->end, error));
+        cut->end += cut->start;
+    } else if (end) {
+        TRY(parse_time("-to", end, &cut->end, error));
+    }
+    if (cut->end <= cut->start)
+        return fail_usage(error, length ? "-t must be more than 0." : "-to must come after -ss.");
+    return 0;
+}

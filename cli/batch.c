@@ -1,0 +1,207 @@
+#include <string.h>
+#include <unistd.h>
+
+#include <libavutil/avstring.h>
+
+#include "base/text.h"
+#include "cli/batch_list.h"
+#include "cli/commands.h"
+#include "pipeline/placement.h"
+#include "pipeline/transcode.h"
+
+enum { MAX_JOBS = 64 };
+
+typedef enum Outcome {
+    OUTCOME_UNTOUCHED,
+    OUTCOME_DONE,
+    OUTCOME_SKIPPED,
+    OUTCOME_FAILED,
+    OUTCOME_COUNT
+} Outcome;
+
+static const char *const outcome_names[OUTCOME_COUNT] = {"not_started", "done", "skipped",
+                                                         "failed"};
+
+typedef struct Result {
+    Outcome outcome;
+    char *reason; /* of a failure */
+} Result;
+
+typedef struct Batch {
+    const Job *job;
+    bool replaces;
+    EntryList list;
+    Result *results;
+    GpuStarter starter;
+    int part, parts, share;
+    atomic_int taken, finished;
+} Batch;
+
+static int on_progress(void *opaque, const FlnProgress *progress)
+{
+    (void)opaque, (void)progress;
+    return console_interrupted;
+}
+
+static int transcode_entry(Batch *batch, const Entry *entry, FlnError *error)
+{
+    if (entry->conflict)
+        return fail(error, AVERROR(EEXIST),
+                    "%s would also be the output of %s. Rename one of them.", entry->output,
+                    entry->conflict);
+    char folder[PATH_MAX];
+    av_strlcpy(folder, entry->output, sizeof folder);
+    *strrchr(folder, '/') = 0;
+    TRY(folder_create(folder, error));
+    /* A copy, since a session marks the options that it has used. */
+    Job *job = av_memdup(batch->job, sizeof *job);
+    if (!job)
+        return fail_memory(error);
+    const FlnCallbacks callbacks = {entry->input, console_log.callbacks.message, on_progress};
+    const int status = transcode_run(
+        &(SessionRequest){job, entry->input, entry->output, NULL, &callbacks, &batch->starter},
+        NULL, error);
+    av_free(job);
+    return status;
+}
+
+/* An output has its name only when it is complete, so one that exists is finished. */
+static void process(Batch *batch, int index)
+{
+    const Entry *entry = &batch->list.entries[index];
+    Result *result = &batch->results[index];
+    FlnError error;
+    const bool is_finished = !batch->replaces && !entry->conflict && !access(entry->output, F_OK) &&
+                             !file_is_same(entry->input, entry->output);
+    const int status = is_finished ? 0 : transcode_entry(batch, entry, &error);
+    *result = (Result){is_finished  ? OUTCOME_SKIPPED
+                       : status < 0 ? OUTCOME_FAILED
+                                    : OUTCOME_DONE,
+                       status < 0 ? av_strdup(error.message) : NULL};
+    const int finished = ++batch->finished;
+    if (status < 0)
+        console_say("[%d/%d] failed: %s: %s", finished, batch->share, entry->input, error.message);
+    else if (console_is_chatty())
+        console_say("[%d/%d] %s: %s", finished, batch->share, outcome_names[result->outcome],
+                    entry->output);
+}
+
+static void *work(void *opaque)
+{
+    Batch *batch = opaque;
+    for (int turn; !console_interrupted && (turn = batch->taken++) < batch->share;)
+        process(batch, batch->part - 1 + turn * batch->parts);
+    return NULL;
+}
+
+static int summarise(const Batch *batch, bool as_json, FlnError *error)
+{
+    int counts[OUTCOME_COUNT] = {[OUTCOME_FAILED] = batch->list.unreadable};
+    json_t *files = json_array();
+    for (int i = batch->part - 1; i < batch->list.count; i += batch->parts) {
+        const Entry *entry = &batch->list.entries[i];
+        const Result *result = &batch->results[i];
+        counts[result->outcome]++;
+        files = json_plus(files, json_pack("{s:o,s:o,s:s,s:o*}", "input", json_text(entry->input),
+                                           "output", json_text(entry->output), "outcome",
+                                           outcome_names[result->outcome], "reason",
+                                           result->reason ? json_text(result->reason) : NULL));
+    }
+    json_t *document = json_with(json_document(), "files", files);
+    for (int i = 0; i < OUTCOME_COUNT; i++)
+        document = json_with(document, outcome_names[i], json_integer(counts[i]));
+    if (as_json)
+        TRY(print_json(document, error));
+    else
+        json_decref(document);
+    if (console_is_chatty() || counts[OUTCOME_FAILED])
+        console_say("%d done, %d skipped as finished, %d failed; %d other files are not video.",
+                    counts[OUTCOME_DONE], counts[OUTCOME_SKIPPED], counts[OUTCOME_FAILED],
+                    batch->list.ignored);
+    for (int i = 0; i < batch->list.count; i++)
+        if (batch->results[i].outcome == OUTCOME_FAILED)
+            console_say("  failed: %s", batch->list.entries[i].input);
+    if (console_interrupted)
+        return fail(error, AVERROR_EXIT, "interrupted. The same command goes on from here.");
+    return counts[OUTCOME_FAILED] ? fail(error, AVERROR_EXTERNAL, "%s", "") : 0;
+}
+
+/* Once, rather than as the same failure for every file. */
+static int check_chain(Batch *batch, FlnError *error)
+{
+    FlnChain *chain;
+    Gpu *gpu;
+    TRY(chain_open(
+        &chain,
+        &(ChainConfig){job_chain(batch->job), batch->job->settings, .starter = &batch->starter},
+        error));
+    const int status = chain_demands_gpu(chain) ? starter_get(&batch->starter, &gpu, error) : 0;
+    if (status < 0)
+        placement_blame(chain_spec(chain), &batch->job->settings, error);
+    fln_chain_close(&chain);
+    return status;
+}
+
+static int run_batch(Batch *batch, Job *job, FlnError *error)
+{
+    const char *out = job_own(job, "out"), *extension = job_own(job, "ext");
+    int jobs = 1;
+    if (!out || !*out || !job->name_count || job->input)
+        return fail_usage(error, "batch takes folders or files, without -i, and --out DIR, as in: "
+                                 "framelane batch tapes -vf denoise --out clean");
+    if (extension && *extension == '.')
+        extension++;
+    if (extension && (!*extension || strchr(extension, '/')))
+        return fail_usage(error, "--ext takes an extension such as mkv.");
+    TRY(job_own(job, "jobs") ? parse_int("--jobs", job_own(job, "jobs"), 1, MAX_JOBS, &jobs, error)
+                             : 0);
+    TRY(parse_part(job_own(job, "part"), &batch->part, &batch->parts, error));
+    TRY(check_chain(batch, error));
+    TRY(list_entries(&batch->list, job, out, extension, error));
+    if (!batch->list.count && !batch->list.unreadable)
+        return fail(
+            error, AVERROR(ENOENT),
+            "there is no video file there. Name a file itself if its extension is unusual.");
+    if (!(batch->results = av_calloc((size_t)batch->list.count + 1, sizeof *batch->results)))
+        return fail_memory(error);
+    batch->replaces = flags_get(&job->output_flags, "y", NULL, NULL);
+    batch->share = (batch->list.count - batch->part + batch->parts) / batch->parts;
+
+    console_catch_signals();
+    pthread_t threads[MAX_JOBS];
+    int started = 0;
+    while (started < jobs - 1 && !pthread_create(&threads[started], NULL, work, batch))
+        started++;
+    work(batch);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    return summarise(batch, job_own(job, "json"), error);
+}
+
+static int run(Job *job, FlnError *error)
+{
+    Batch batch = {job, .starter = {.index = job->settings.gpu,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .is_shared = true}};
+    const int status = run_batch(&batch, job, error);
+    for (int i = 0; batch.results && i < batch.list.count; i++)
+        av_free(batch.results[i].reason);
+    av_free(batch.results);
+    free_entries(&batch.list);
+    starter_close(&batch.starter);
+    return status;
+}
+
+const Command batch_command = {
+    "batch", "out=,ext=,jobs=,part=,strict,json",
+    "Usage: framelane batch DIR_OR_FILES... [transcode options] --out DIR\n"
+    "\n"
+    "Transcodes every video in the folders, keeping their structure. It skips outputs that exist\n"
+    "(-y does them again), goes on past a bad file, and exits with 1 if any failed.\n"
+    "  --ext EXT    the outputs' extension; by default each input's own\n"
+    "  --jobs N     how many files at a time\n"
+    "  --part K/N   only the Kth of N shares of the files\n"
+    "  --json       the outcome for each file, on standard output\n"
+    "\n"
+    "Example: framelane batch tapes -vf deinterlace,denoise -crf 20 --ext mkv --out clean\n",
+    run};

@@ -1,0 +1,157 @@
+#include "cli/batch_list.h"
+
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include <libavutil/avstring.h>
+
+#include "base/file.h"
+#include "cli/console.h"
+
+/* What is not one of these, among a folder's files, is taken for notes, sound or pictures. */
+#define VIDEO_EXTENSIONS                                                                           \
+    "264,265,3g2,3gp,asf,avi,divx,dv,f4v,flv,h264,h265,hevc,ivf,m1v,m2t,m2ts,m2v,m4v,mjpeg,mkv,"   \
+    "mod,mov,mp4,mpeg,mpg,mts,mxf,nut,ogv,qt,rm,rmvb,tod,ts,vob,webm,wmv,wtv,y4m"
+
+typedef struct Walk {
+    EntryList *list;
+    const char *out, *extension;
+    struct stat out_info;
+    FlnError *error;
+} Walk;
+
+static int add_entry(Walk *walk, const char *input, const char *relative)
+{
+    char base[PATH_MAX];
+    TRY(path_join(base, walk->out, relative, walk->error));
+    const int stem = (int)(path_extension(base) - base);
+    Entry entry = {av_strdup(input), walk->extension
+                                         ? av_asprintf("%.*s.%s", stem, base, walk->extension)
+                                         : av_strdup(base)};
+    if (entry.input && entry.output &&
+        av_dynarray2_add((void **)&walk->list->entries, &walk->list->count, sizeof entry,
+                         (uint8_t *)&entry))
+        return 0;
+    av_free(entry.input);
+    av_free(entry.output);
+    return fail_memory(walk->error);
+}
+
+static int visit(Walk *walk, FTS *tree, FTSENT *file, size_t root_length)
+{
+    const char *extension = path_extension(file->fts_name);
+    const bool is_hidden = file->fts_level && file->fts_name[0] == '.';
+    switch (file->fts_info) {
+    case FTS_D:
+        if (is_hidden || (file->fts_level && file->fts_statp->st_ino == walk->out_info.st_ino &&
+                          file->fts_statp->st_dev == walk->out_info.st_dev))
+            fts_set(tree, file, FTS_SKIP);
+        return 0;
+    case FTS_F:
+        if (!file->fts_level)
+            return add_entry(walk, file->fts_path,
+                             strrchr(file->fts_path, '/') ? strrchr(file->fts_path, '/') + 1
+                                                          : file->fts_path);
+        if (!is_hidden && *extension && av_match_name(extension + 1, VIDEO_EXTENSIONS))
+            return add_entry(walk, file->fts_path,
+                             file->fts_path + root_length +
+                                 strspn(file->fts_path + root_length, "/"));
+        walk->list->ignored++;
+        return 0;
+    case FTS_SLNONE: file->fts_errno = ENOENT; /* fall through */
+    case FTS_DNR:
+    case FTS_ERR:
+    case FTS_NS:
+        walk->list->unreadable++;
+        console_say("framelane: cannot read %s: %s.", file->fts_path,
+                    av_err2str(AVERROR(file->fts_errno)));
+        return 0;
+    default: return 0;
+    }
+}
+
+static int walk_root(Walk *walk, const char *root)
+{
+    FTS *tree = fts_open((char *const[]){(char *)root, NULL}, FTS_LOGICAL, NULL);
+    if (!tree)
+        return fail_file(walk->error, "read", root);
+    size_t root_length = strlen(root);
+    while (root_length && root[root_length - 1] == '/')
+        root_length--;
+    int status = 0;
+    for (FTSENT *file; status >= 0 && (file = fts_read(tree));)
+        status = visit(walk, tree, file, root_length);
+    fts_close(tree);
+    return status;
+}
+
+/* Without case, since the output's file system may have none. */
+static int by_output(const void *a, const void *b)
+{
+    const Entry *first = a, *second = b;
+    const int order = av_strcasecmp(first->output, second->output);
+    return order ? order : strcmp(first->input, second->input);
+}
+
+static void sort_entries(EntryList *list)
+{
+    if (list->count)
+        qsort(list->entries, (size_t)list->count, sizeof *list->entries, by_output);
+}
+
+/* a.mov and a.mp4 would both become a.mkv, so they become a.mov.mkv and a.mp4.mkv. */
+static int keep_old_extensions(EntryList *list, FlnError *error)
+{
+    for (int first = 0, end; first < list->count; first = end) {
+        for (end = first + 1; end < list->count && !av_strcasecmp(list->entries[first].output,
+                                                                  list->entries[end].output);)
+            end++;
+        for (Entry *entry = list->entries + first; end - first > 1 && entry < list->entries + end;
+             entry++) {
+            const char *extension = path_extension(entry->output);
+            char *longer = av_asprintf("%.*s%s%s", (int)(extension - entry->output), entry->output,
+                                       path_extension(entry->input), extension);
+            if (!longer)
+                return fail_memory(error);
+            av_free(entry->output);
+            entry->output = longer;
+        }
+    }
+    return 0;
+}
+
+int list_entries(EntryList *list, const Job *job, const char *out, const char *extension,
+                 FlnError *error)
+{
+    *list = (EntryList){0};
+    Walk walk = {list, out, extension, .error = error};
+    TRY(folder_create(out, error));
+    if (stat(out, &walk.out_info))
+        return fail_file(error, "read", out);
+    for (int i = 0; i < job->name_count; i++) {
+        struct stat info;
+        if (!stat(job_name(job, i), &info) && info.st_ino == walk.out_info.st_ino &&
+            info.st_dev == walk.out_info.st_dev)
+            return fail_usage(error, "--out is the input folder itself, so outputs could not be "
+                                     "told from inputs. Choose another.");
+        TRY(walk_root(&walk, job_name(job, i)));
+    }
+    sort_entries(list);
+    TRY(extension ? keep_old_extensions(list, error) : 0);
+    sort_entries(list);
+    for (Entry *entry = list->entries + 1; entry < list->entries + list->count; entry++)
+        if (!av_strcasecmp(entry->output, entry[-1].output))
+            entry->conflict = entry[-1].conflict ? entry[-1].conflict : entry[-1].input;
+    return 0;
+}
+
+void free_entries(EntryList *list)
+{
+    for (int i = 0; i < list->count; i++) {
+        av_free(list->entries[i].input);
+        av_free(list->entries[i].output);
+    }
+    av_freep(&list->entries);
+}

@@ -1,0 +1,21 @@
+/* The files of a batch, and the output that each gets. Every machine arrives at the same list. */
+#pragma once
+
+#include "pipeline/job.h"
+
+typedef struct Entry {
+    char *input, *output;
+    const char *conflict; /* the input that claimed this output first, or NULL */
+} Entry;
+
+typedef struct EntryList {
+    Entry *entries;
+    int count;
+    int ignored;    /* files in the folders that are not video, by their extension */
+    int unreadable; /* folders; each has been reported */
+} EntryList;
+
+/* From the job's names. With no `extension`, each output keeps its input's. */
+int list_entries(EntryList *list, const Job *job, const char *out, const char *extension,
+                 FlnError *error);
+void free_entries(EntryList *list);

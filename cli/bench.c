@@ -1,0 +1,221 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/sweep.h"
+#include "pipeline/machine.h"
+#include "study/csv.h"
+
+static const double USUAL_SECONDS = 14, SECONDS_AN_ENTRANT = 2;
+
+static int show_progress(void *opaque, double done, FlnError *error)
+{
+    (void)opaque, (void)error;
+    console_status("timing: %.0f%%", 100 * done);
+    return 0;
+}
+
+static double median_of(const Sweep *sweep, int index)
+{
+    return estimate_of(&sweep->race.entrants[index].fps).median;
+}
+
+/* Groups keep their order, and within each the fastest comes first. */
+static void rank(const Sweep *sweep, int order[MAX_ENTRANTS])
+{
+    for (int i = 0; i < sweep->race.count; i++) {
+        int at = i;
+        for (; at && sweep->group[order[at - 1]] == sweep->group[i] &&
+               median_of(sweep, order[at - 1]) < median_of(sweep, i);
+             at--)
+            order[at] = order[at - 1];
+        order[at] = i;
+    }
+}
+
+static bool has_same_bytes(const Sweep *sweep, const Entrant *entrant)
+{
+    const Entrant *first = sweep->race.entrants;
+    while (first->trial.route != entrant->trial.route)
+        first++;
+    return first->checksum == entrant->checksum;
+}
+
+static json_t *describe(const Sweep *sweep, int index, int place, bool is_tied)
+{
+    const Entrant *entrant = &sweep->race.entrants[index];
+    const Trial *trial = &entrant->trial;
+    const VideoFormat *in = &trial->route->in;
+    const Estimate fps = estimate_of(&entrant->fps);
+    char letters[MAX_STAGES + 1], without[64], key[32];
+    placement_letters(trial->route, &trial->placement, letters);
+    settings_describe_without(trial->settings.without, without, sizeof without);
+    json_t *row = json_pack(
+        "{s:s,s:f,s:o,s:f,s:f,s:f,s:i,s:i,s:b,s:b,s:o,s:s,s:i,s:s,s:s,s:o,s:b}", "placement",
+        letters, "fps", fps.median, "predicted_fps", json_number(sweep->predicted_fps[index]),
+        "fps_low", fps.low, "fps_high", fps.high, "spread", (fps.high - fps.low) / fps.median,
+        "runs", entrant->fps.count, "rank", place, "tie", is_tied, "planned",
+        sweep->is_planned[index], "size", json_sprintf("%dx%d", in->width, in->height), "pix_fmt",
+        av_get_pix_fmt_name(in->pix_fmt), "threads", trial->settings.threads, "isa",
+        isa_names[trial->settings.isa], "without", without, "checksum",
+        json_sprintf("x%016" PRIx64, entrant->checksum), "same_bytes",
+        has_same_bytes(sweep, entrant));
+    for (int i = 0; i < ACTIVITY_COUNT; i++) {
+        (void)snprintf(key, sizeof key, "%s_ms", activity_keys[i]);
+        row = json_with(row, key,
+                        json_number(1e3 * json_number_at(json_object_get(trial->split, "split"),
+                                                         activity_keys[i])));
+    }
+    return json_merged(row, json_incref(trial->split));
+}
+
+/* An entrant shares the rank of the fastest one that it cannot be told from. */
+static json_t *describe_all(const Sweep *sweep)
+{
+    int order[MAX_ENTRANTS], leaders[MAX_ENTRANTS];
+    const int count = sweep->race.count;
+    rank(sweep, order);
+    for (int i = 0; i < count; i++) {
+        const bool follows =
+            i && sweep->group[order[i]] == sweep->group[order[i - 1]] &&
+            estimates_tie(estimate_of(&sweep->race.entrants[order[i]].fps),
+                          estimate_of(&sweep->race.entrants[order[leaders[i - 1]]].fps));
+        leaders[i] = follows ? leaders[i - 1] : i;
+    }
+    json_t *rows = json_array();
+    for (int i = 0; i < count; i++)
+        rows = json_plus(rows, describe(sweep, order[i], leaders[i] - sweep->group[order[i]] + 1,
+                                        leaders[i] != i || (i + 1 < count && leaders[i + 1] == i)));
+    return rows;
+}
+
+static void print_table(const json_t *rows)
+{
+    size_t index;
+    const json_t *row, *stage;
+    char heading[160] = "", current[160];
+    json_array_foreach(rows, index, row) {
+        const char *without = json_text_at(row, "without");
+        (void)snprintf(current, sizeof current, "%s %s, %.0f threads, %s%s%s",
+                       json_text_at(row, "size"), json_text_at(row, "pix_fmt"),
+                       json_number_at(row, "threads"), json_text_at(row, "isa"),
+                       *without ? ", without " : "", without);
+        if (strcmp(heading, current) != 0)
+            printf("%s%s\n%48s ms a frame\nrank placement        fps spread predicted     cpu "
+                   "kernels  launch  upload    down    wait\n",
+                   index ? "\n" : "", current, "");
+        memcpy(heading, current, sizeof heading);
+        printf(
+            "%3.0f%c %-9s%c %9.1f %5.1f%% %9.1f", json_number_at(row, "rank"),
+            json_is_true(json_object_get(row, "tie")) ? '=' : ' ', json_text_at(row, "placement"),
+            json_is_true(json_object_get(row, "planned")) ? '*' : ' ', json_number_at(row, "fps"),
+            100 * json_number_at(row, "spread"), json_number_at(row, "predicted_fps"));
+        for (int i = 0; i < ACTIVITY_COUNT; i++)
+            if (i != ACTIVITY_HOST_COPIES)
+                printf(" %7.3f",
+                       1e3 * json_number_at(json_object_get(row, "split"), activity_keys[i]));
+        printf("\n");
+    }
+    if (json_array_size(rows) > 1) {
+        printf("\n= is a tie within the spread; * is the planner's choice.\n");
+        return;
+    }
+    printf("\n");
+    json_array_foreach(json_object_get(json_array_get(rows, 0), "stages"), index, stage)
+        printf("  %-12s %s %9.3f ms a frame\n", json_text_at(stage, "name"),
+               json_text_at(stage, "device"), 1e3 * json_number_at(stage, "seconds"));
+}
+
+static int print_results(const Sweep *sweep, bool all_same, FlnError *error)
+{
+    Job *job = sweep->job;
+    json_t *rows = describe_all(sweep);
+    if (!rows || job_own(job, "json"))
+        return print_json(
+            json_merged(json_document(),
+                        json_pack("{s:o,s:o,s:b,s:b,s:o}", "chain", json_text(job_chain(job)),
+                                  "machine", machine_describe(), "same_bytes", all_same, "subset",
+                                  sweep->is_subset, "results", rows)),
+            error);
+    AVBPrint csv;
+    av_bprint_init(&csv, 0, AV_BPRINT_SIZE_UNLIMITED);
+    if (job_own(job, "csv"))
+        csv_write(&csv, rows);
+    else
+        print_table(rows);
+    (void)fputs(csv.str, stdout);
+    if (all_same && sweep->race.count > 1 && !job_own(job, "csv"))
+        printf("All gave the same bytes.\n");
+    json_decref(rows);
+    const bool is_whole = av_bprint_is_complete(&csv);
+    av_bprint_finalize(&csv, NULL);
+    return is_whole ? 0 : fail_memory(error);
+}
+
+static int bench(Sweep *sweep, Job *job, FlnError *error)
+{
+    const int64_t start = now_ns();
+    int64_t time = 0;
+    TRY(job_check_names(job, 0, error));
+    TRY(job_own(job, "time") ? parse_time("--time", job_own(job, "time"), &time, error) : 0);
+    TRY(sweep_open(sweep, job, error));
+    TRY(flags_check_used(&job->output_flags, "bench, which has no encoder", error));
+    if (sweep->is_subset)
+        log_notice(&console_log,
+                   "there are more than %d placements, so only the planner's and those with one "
+                   "run of GPU stages are timed.",
+                   MAX_PLACEMENTS);
+    Race *race = &sweep->race;
+    race->rounds = 5;
+    race->seconds =
+        time ? (double)time / AV_TIME_BASE
+             : FFMIN(USUAL_SECONDS - seconds_since(start), SECONDS_AN_ENTRANT * race->count);
+    race->between = show_progress;
+    TRY(race_run(race, error));
+    console_status("%s", "");
+
+    bool all_same = true, has_foreign = false;
+    for (int i = 0; i < race->count; i++)
+        all_same &= has_same_bytes(sweep, &race->entrants[i]);
+    for (int i = 0; i < sweep->routes[0]->count; i++)
+        has_foreign |= sweep->routes[0]->steps[i].kind == STEP_FOREIGN;
+    TRY(print_results(sweep, all_same, error));
+    if (!all_same && has_foreign)
+        log_warning(
+            &console_log,
+            "the runs gave different bytes. libavfilter's filters may do that; ours must not.");
+    return all_same || has_foreign ? 0
+                                   : fail(error, AVERROR_BUG,
+                                          "the runs gave different bytes, which is a fault in "
+                                          "framelane or the machine.");
+}
+
+static int run(Job *job, FlnError *error)
+{
+    Sweep *sweep = av_mallocz(sizeof *sweep);
+    if (!sweep)
+        return fail_memory(error);
+    const int status = bench(sweep, job, error);
+    sweep_close(sweep);
+    av_free(sweep);
+    return status;
+}
+
+const Command bench_command = {
+    "bench", "json,csv,size=,threads=,without=,place=,working-set=,time=",
+    "Usage: framelane bench (-i IN | --size WxH) -vf CHAIN [options]\n"
+    "\n"
+    "Times a chain alone: twelve frames loop from host memory to host memory, transfers included.\n"
+    "  --place LIST       auto, cpu, gpu, letters, or all (up to 64 placements)\n"
+    "  --size LIST        such as 720x480,1920x1080; with -i, the clip is scaled to each\n"
+    "  --threads LIST     such as 1,2,4\n"
+    "  --without SETS     such as none/pinned/pinned,overlap/all; or give the option again\n"
+    "  -pix_fmt FORMAT    the frames' format\n"
+    "  --working-set MB   loop over this much memory, to outgrow the caches\n"
+    "  --time TIME        how long to take in all; by default at most 15 s\n"
+    "  --json, --csv\n"
+    "\n"
+    "Example: framelane bench --size 1920x1080 -vf bwdif=0,hqdn3d,unsharp --place all\n",
+    run};

@@ -1,0 +1,14 @@
+/* The subcommands, one to a file. */
+#pragma once
+
+#include "cli/console.h"
+
+typedef struct Command {
+    const char *name;    /* NULL for a transcode */
+    const char *options; /* for job_parse() */
+    const char *help;
+    int (*run)(Job *job, FlnError *error);
+} Command;
+
+extern const Command transcode_command, bench_command, plan_command, study_command, report_command,
+    devices_command, stages_command, preview_command, batch_command, join_command;

@@ -1,0 +1,207 @@
+#include "cli/console.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <libavutil/adler32.h>
+#include <libavutil/avstring.h>
+
+#include "base/text.h"
+
+enum { LINE = 2048, REMEMBERED = 64 };
+
+atomic_bool console_interrupted;
+
+static struct {
+    pthread_mutex_t lock;
+    int level;
+    bool shows_status, has_status;
+    atomic_int signal;
+    AVAdler said[REMEMBERED];
+    unsigned said_count;
+} console = {PTHREAD_MUTEX_INITIALIZER, AV_LOG_INFO};
+
+/* Names and tags come from files, and must not reach a terminal as commands. */
+static void say_locked(char *text)
+{
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' && *c != '\n' && *c != '\t')
+            *c = '?';
+    (void)fprintf(stderr, "%s%s\n", console.has_status ? "\r\033[K" : "", text);
+    console.has_status = false;
+}
+
+void console_say(const char *format, ...)
+{
+    char text[LINE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&console.lock);
+    say_locked(text);
+    pthread_mutex_unlock(&console.lock);
+}
+
+void console_status(const char *format, ...)
+{
+    char text[80];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&console.lock);
+    if (console.shows_status && (text[0] || console.has_status))
+        (void)fprintf(stderr, "\r%s\033[K", text);
+    console.has_status = console.shows_status && text[0];
+    pthread_mutex_unlock(&console.lock);
+}
+
+/* A chain that is rebuilt mid-stream has the same things to say again. */
+static void say_once(char *text)
+{
+    const AVAdler sum = av_adler32_update(1, (const uint8_t *)text, strlen(text));
+    pthread_mutex_lock(&console.lock);
+    bool is_new = true;
+    for (int i = 0; i < REMEMBERED; i++)
+        is_new &= console.said[i] != sum;
+    if (is_new) {
+        console.said[console.said_count++ % REMEMBERED] = sum;
+        say_locked(text);
+    }
+    pthread_mutex_unlock(&console.lock);
+}
+
+static void on_message(void *name, FlnLevel level, const char *message)
+{
+    if (console.level < (level == FLN_LEVEL_NOTICE ? AV_LOG_INFO : AV_LOG_WARNING))
+        return;
+    char text[LINE];
+    (void)snprintf(text, sizeof text, "framelane: %s%s%s: %s", name ? (char *)name : "",
+                   name ? ": " : "", level == FLN_LEVEL_NOTICE ? "note" : "warning", message);
+    say_once(text);
+}
+
+const Log console_log = {{.message = on_message}};
+
+/* Damage is summed up once at the end, so what decoders and demuxers say of it waits for -v
+ * verbose. Filters such as showinfo exist to print. */
+static bool is_worth_showing(void *object, int level)
+{
+    const AVClass *class = object ? *(const AVClass **)object : NULL;
+    if (console.level > AV_LOG_INFO || level > console.level)
+        return level <= console.level;
+    const AVClassCategory category = !class                ? AV_CLASS_CATEGORY_NA
+                                     : class->get_category ? class->get_category(object)
+                                                           : class->category;
+    if (category == AV_CLASS_CATEGORY_FILTER)
+        return true;
+    const bool is_writing =
+        category == AV_CLASS_CATEGORY_ENCODER ||
+        (category == AV_CLASS_CATEGORY_MUXER && ((AVFormatContext *)object)->url);
+    return is_writing && level <= AV_LOG_WARNING;
+}
+
+static void on_ffmpeg_log(void *object, int level, const char *format, va_list arguments)
+{
+    static _Thread_local char line[LINE];
+    if (!is_worth_showing(object, level & 0xff))
+        return;
+    if (!line[0] && object)
+        av_strlcatf(line, sizeof line, "[%s] ",
+                    (*(const AVClass **)object)->item_name
+                        ? (*(const AVClass **)object)->item_name(object)
+                        : av_default_item_name(object));
+    const size_t used = strlen(line);
+    (void)vsnprintf(line + used, sizeof line - used, format, arguments);
+    char *last = strchr(line, 0) - 1;
+    if (line[0] && (*last == '\n' || last == line + LINE - 2)) {
+        *last = 0;
+        say_once(line);
+        line[0] = 0;
+    }
+}
+
+void console_start(void)
+{
+    console.shows_status = isatty(STDERR_FILENO);
+    av_log_set_callback(on_ffmpeg_log);
+    /* Both then come back as errors from the write, and the output is cleaned up. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+static void on_signal(int number)
+{
+    if (console.signal)
+        _exit(128 + console.signal);
+    console.signal = number;
+    console_interrupted = true;
+    alarm(2);
+}
+
+void console_catch_signals(void)
+{
+    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGALRM};
+    for (int i = 0; i < COUNT_OF(caught); i++) {
+        struct sigaction before;
+        /* nohup means it. */
+        if (caught[i] != SIGHUP ||
+            (!sigaction(SIGHUP, NULL, &before) && before.sa_handler != SIG_IGN))
+            sigaction(caught[i],
+                      &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+    }
+}
+
+int console_configure(Job *job, FlnError *error)
+{
+    static const char *const levels[] = {"quiet", "panic",   "fatal", "error", "warning",
+                                         "info",  "verbose", "debug", "trace", NULL};
+    Flags *flags = &job->output_flags;
+    const char *level = flags_get(flags, "v", NULL, NULL);
+    if (level && parse_int("-v", level, AV_LOG_QUIET, AV_LOG_TRACE, &console.level, error) < 0) {
+        const int index =
+            parse_choice("-v", strchr(level, '+') ? strrchr(level, '+') + 1 : level, levels, error);
+        TRY(index);
+        console.level = AV_LOG_QUIET + 8 * index;
+    }
+    av_log_set_level(console.level);
+    console.shows_status =
+        flags_get(flags, "stats", NULL, NULL) ||
+        (console.shows_status && console_is_chatty() && !flags_get(flags, "nostats", NULL, NULL));
+    return 0;
+}
+
+bool console_is_chatty(void)
+{
+    return console.level >= AV_LOG_INFO;
+}
+
+int console_finish(int status, const FlnError *error)
+{
+    FlnError unwritten;
+    console_status("%s", "");
+    if (status >= 0 && (fflush(stdout) || ferror(stdout))) {
+        status = check(&unwritten, AVERROR(errno > 0 ? errno : EIO), "write to standard output");
+        error = &unwritten;
+    }
+    if (status == AVERROR(EPIPE))
+        return 128 + SIGPIPE;
+    if (status < 0 && error->message[0] && console.level >= AV_LOG_PANIC)
+        console_say("framelane: %s", error->message);
+    if (status < 0 && console.signal)
+        return 128 + console.signal;
+    return status >= 0 ? 0 : status == FLN_ERROR_USAGE ? 2 : 1;
+}
+
+int print_json(json_t *document, FlnError *error)
+{
+    char *text;
+    TRY(json_to_text(document, &text, error));
+    (void)fputs(text, stdout);
+    av_free(text);
+    return 0;
+}

@@ -1,0 +1,68 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+
+static const Command *const commands[] = {&bench_command,  &plan_command,    &devices_command,
+                                          &stages_command, &preview_command, &batch_command,
+                                          &join_command};
+
+static const Command *find_command(const char *name, Nearest *nearest)
+{
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (!strcmp(commands[i]->name, name))
+            return commands[i];
+        nearest_offer(nearest, commands[i]->name);
+    }
+    return &transcode_command;
+}
+
+static bool has_any(int count, const char *const *arguments, const char *word)
+{
+    for (int i = 0; i < count; i++)
+        if (!strcmp(arguments[i], word))
+            return true;
+    return false;
+}
+
+static int run(int count, const char *const *arguments, FlnError *error)
+{
+    if (!count) {
+        (void)fputs(transcode_command.help, stderr);
+        return fail_usage(error, "there is nothing to do.");
+    }
+    if (!strcmp(arguments[0], "--version") || !strcmp(arguments[0], "-version")) {
+        printf("framelane %s\nFFmpeg %s (%s)\nCUDA %s\n", fln_version(), av_version_info(),
+               avcodec_license(), FLN_HAVE_CUDA ? "built in" : "not built in");
+        return 0;
+    }
+    const bool is_help = !strcmp(arguments[0], "help");
+    Nearest nearest = {.word = arguments[is_help && count > 1]};
+    const Command *command = find_command(nearest.word, &nearest);
+    if (is_help || has_any(count, arguments, "--help") || has_any(count, arguments, "-h")) {
+        (void)fputs(command->help, stdout);
+        return 0;
+    }
+    if (!command->name && arguments[0][0] != '-' && !has_any(count, arguments, "-i")) {
+        error_set(error, "there is no command \"%s\", and no -i INPUT.", arguments[0]);
+        nearest_suggest(&nearest, error);
+        return FLN_ERROR_USAGE;
+    }
+    const int skipped = command->name != NULL;
+    Job *job;
+    int status = job_parse(&job, count - skipped, arguments + skipped, command->options, error);
+    if (status >= 0)
+        status = console_configure(job, error);
+    if (status >= 0)
+        status = command->run(job, error);
+    job_free(&job);
+    return status;
+}
+
+int main(int count, char **arguments)
+{
+    FlnError error = {""};
+    console_start();
+    return console_finish(run(count - 1, (const char *const *)arguments + 1, &error), &error);
+}

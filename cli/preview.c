@@ -1,0 +1,52 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "pipeline/preview.h"
+
+static int parse_zoom(const char *text, Region *zoom, FlnError *error)
+{
+    int numbers[4];
+    char copy[64], *rest = copy;
+    const bool is_geometry = strchr(text, 'x');
+    bool is_valid = (size_t)snprintf(copy, sizeof copy, "%s", text) < sizeof copy;
+    int count = 0;
+    for (const char *word; is_valid && (word = strsep(&rest, is_geometry ? "x+" : ":,")); count++)
+        is_valid =
+            count < 4 && parse_int("", word, count < 2, MAX_SIDE, &numbers[count], error) >= 0;
+    if (!is_valid || count % 2)
+        return fail_usage(error,
+                          "--zoom takes a region of the input as WxH+X+Y or W:H:X:Y, or WxH for "
+                          "the middle; not \"%s\".",
+                          text);
+    *zoom = (Region){count == 4 ? numbers[2] : -1, count == 4 ? numbers[3] : -1, numbers[0],
+                     numbers[1]};
+    return 0;
+}
+
+static int run(Job *job, FlnError *error)
+{
+    PreviewRequest request = {job, job_own(job, "out"), .log = &console_log};
+    TRY(job_check_names(job, 0, error));
+    if (!job->input || !request.output)
+        return fail_usage(error, "preview takes -i IN and --out PICTURE.png.");
+    TRY(job_own(job, "at") ? parse_time("--at", job_own(job, "at"), &request.time, error) : 0);
+    TRY(job_own(job, "zoom") ? parse_zoom(job_own(job, "zoom"), &request.zoom, error) : 0);
+    TRY(preview_write(&request, error));
+    if (console_is_chatty())
+        console_say("%s: before on the left, after on the right", request.output);
+    return 0;
+}
+
+const Command preview_command = {
+    "preview", "out=,at=,zoom=",
+    "Usage: framelane preview -i IN -vf CHAIN [--at TIME] [--zoom REGION] --out PICTURE.png [-y]\n"
+    "\n"
+    "Shows one frame before and after the chain, side by side and at the same displayed size.\n"
+    "  --at TIME       where in the clip; by default the start\n"
+    "  --zoom REGION   WxH+X+Y or W:H:X:Y in the input's pixels, or WxH for the middle; enlarged\n"
+    "                  without smoothing\n"
+    "\n"
+    "Example: framelane preview -i tape.mts -vf deinterlace,denoise --at 1:30 --out p.png\n",
+    run};

@@ -1,0 +1,174 @@
+#include "decode/demux.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <libavutil/avstring.h>
+
+#include "base/file.h"
+#include "base/format.h"
+
+enum { PIPE_BUFFER = 1 << 18, POLL_MS = 100 };
+
+static int should_stop(void *opaque)
+{
+    const Demuxer *demuxer = opaque;
+    return demuxer->stop && *demuxer->stop;
+}
+
+/* FFmpeg's own reader would block for good on a silent pipe, and never see a cancel. */
+static int read_pipe(void *opaque, uint8_t *data, int size)
+{
+    const Demuxer *demuxer = opaque;
+    while (!should_stop(opaque)) {
+        if (poll(&(struct pollfd){demuxer->descriptor, POLLIN}, 1, POLL_MS) <= 0)
+            continue;
+        const ssize_t count = read(demuxer->descriptor, data, (size_t)size);
+        if (count >= 0)
+            return count ? (int)count : AVERROR_EOF;
+        if (errno != EINTR && errno != EAGAIN)
+            return AVERROR(errno);
+    }
+    return AVERROR_EXIT;
+}
+
+static int open_pipe(Demuxer *demuxer, int descriptor, FlnError *error)
+{
+    if (descriptor < 0)
+        return fail_file(error, "read", demuxer->name);
+    demuxer->descriptor = descriptor;
+    uint8_t *buffer = av_malloc(PIPE_BUFFER);
+    if (!buffer || !(demuxer->pipe = avio_alloc_context(buffer, PIPE_BUFFER, 0, demuxer, read_pipe,
+                                                        NULL, NULL))) {
+        av_free(buffer);
+        return fail_memory(error);
+    }
+    demuxer->container->pb = demuxer->pipe;
+    return 0;
+}
+
+/* Chooses what libavformat is told to open. */
+static int locate(Demuxer *demuxer, const char *path, Flags *flags, AVDictionary **options,
+                  const char **prefix, FlnError *error)
+{
+    struct stat info;
+    *prefix = "file:";
+    if (is_standard_stream(path, STDIN_FILENO)) {
+        demuxer->name = "standard input";
+        return open_pipe(demuxer, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), error);
+    }
+    if (!stat(path, &info)) {
+        if (S_ISDIR(info.st_mode))
+            return fail(error, AVERROR(EISDIR), "%s is a folder. \"framelane batch\" takes those.",
+                        path);
+        if (S_ISFIFO(info.st_mode))
+            return open_pipe(demuxer, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), error);
+        /* A file that exists is not a pattern, whatever percent signs it has. */
+        return av_dict_set(options, "pattern_type", "none", 0) < 0 ? fail_memory(error) : 0;
+    }
+    const int missing = fail_file(error, "read", path);
+    if (strstr(path, "://")) {
+        *prefix = "";
+        if (flags_get(flags, "protocol_whitelist", NULL, NULL))
+            return 0;
+        error_append(error, "\nframelane opens only local files and pipes, unless "
+                            "-protocol_whitelist says otherwise.");
+        return missing;
+    }
+    const bool is_sequence =
+        av_filename_number_test(path) || flags_get(flags, "pattern_type", NULL, NULL);
+    const AVOutputFormat *kind = av_guess_format(NULL, path, NULL);
+    return is_sequence && kind && !strcmp(kind->name, "image2") ? 0 : missing;
+}
+
+/* -r, -s and -pix_fmt describe a raw input by other names. */
+static const char *demuxer_option_name(const Flag *flag)
+{
+    static const char *const names[][2] = {{"r", "framerate"},
+                                           {"s", "video_size"},
+                                           {"pix_fmt", "pixel_format"},
+                                           {"ar", "sample_rate"}};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (!strcmp(flag->name, names[i][0]))
+            return names[i][1];
+    return flag->is_ours || *flag->specifier ? NULL : flag->name;
+}
+
+static int open_container(Demuxer *demuxer, const char *path, Flags *flags, AVDictionary **options,
+                          FlnError *error)
+{
+    const char *forced = flags_get(flags, "f", NULL, NULL), *prefix;
+    const AVInputFormat *format = forced ? av_find_input_format(forced) : NULL;
+    if (forced && !format)
+        return fail_usage(
+            error, "there is no input format \"%s\". \"ffmpeg -demuxers\" lists them.", forced);
+    if (av_dict_set(options, "protocol_whitelist", "file,pipe,crypto,data", 0) < 0 ||
+        av_dict_set(options, "scan_all_pmts", "1", 0) < 0)
+        return fail_memory(error);
+    TRY(locate(demuxer, path, flags, options, &prefix, error));
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (demuxer_option_name(flag) &&
+            av_dict_set(options, demuxer_option_name(flag), flag->value, 0) < 0)
+            return fail_memory(error);
+
+    char *url = av_asprintf("%s%s", prefix, path);
+    const int status =
+        url ? avformat_open_input(&demuxer->container, url, format, options) : AVERROR(ENOMEM);
+    av_free(url);
+    if (status == AVERROR_INVALIDDATA || status == AVERROR_EOF)
+        return fail(error, AVERROR_INVALIDDATA,
+                    "cannot read %s: it is not a media file, or its header is damaged.",
+                    demuxer->name);
+    if (status < 0)
+        return fail(error, status, "cannot read %s: %s.", demuxer->name, av_err2str(status));
+    for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        flag->is_used |=
+            demuxer_option_name(flag) && !av_dict_get(*options, demuxer_option_name(flag), NULL, 0);
+    return 0;
+}
+
+static int check_sizes(const Demuxer *demuxer, FlnError *error)
+{
+    for (unsigned i = 0; i < demuxer->container->nb_streams; i++) {
+        const AVStream *stream = demuxer->container->streams[i];
+        if (is_moving_picture(stream) &&
+            format_check_size(FFMAX(stream->codecpar->width, 1), FFMAX(stream->codecpar->height, 1),
+                              error) < 0) {
+            error_prefix(error, "%s", demuxer->name);
+            return AVERROR(ERANGE);
+        }
+    }
+    return 0;
+}
+
+int demuxer_open(Demuxer *demuxer, const char *path, Flags *flags, const atomic_bool *stop,
+                 FlnError *error)
+{
+    *demuxer = (Demuxer){avformat_alloc_context(), .descriptor = -1, .stop = stop, .name = path};
+    if (!demuxer->container)
+        return fail_memory(error);
+    demuxer->container->interrupt_callback = (AVIOInterruptCB){should_stop, demuxer};
+    AVDictionary *options = NULL;
+    int status = open_container(demuxer, path, flags, &options, error);
+    av_dict_free(&options);
+    TRY(status);
+    /* Before as well as after, since looking at the streams decodes frames. */
+    TRY(check_sizes(demuxer, error));
+    if ((status = avformat_find_stream_info(demuxer->container, NULL)) < 0)
+        return fail(error, status, "cannot read %s: %s.", demuxer->name, av_err2str(status));
+    return check_sizes(demuxer, error);
+}
+
+void demuxer_close(Demuxer *demuxer)
+{
+    avformat_close_input(&demuxer->container);
+    if (demuxer->pipe)
+        av_free(demuxer->pipe->buffer);
+    avio_context_free(&demuxer->pipe);
+    if (demuxer->name && demuxer->descriptor >= 0)
+        close(demuxer->descriptor);
+    demuxer->descriptor = -1;
+}

@@ -1,0 +1,248 @@
+#include "decode/source.h"
+
+#include <libavutil/avstring.h>
+
+#include "decode/seek.h"
+
+enum { MOST_BAD_READS_IN_A_ROW = 100 };
+
+static int64_t origin_of(const Source *source)
+{
+    const int64_t start = source->demuxer.container->start_time;
+    return start == AV_NOPTS_VALUE || FFABS(start) > ENDLESS / 16 ? 0 : start;
+}
+
+int source_open(Source *source, const char *path, Flags *flags, const Log *log,
+                const atomic_bool *stop, FlnError *error)
+{
+    *source = (Source){.flags = flags,
+                       .log = log,
+                       .first_keyframe = AV_NOPTS_VALUE,
+                       .turns_upright = !flags_get(flags, "noautorotate", NULL, NULL)};
+    TRY(flags_cut(flags, &source->cut, error));
+    TRY(demuxer_open(&source->demuxer, path, flags, stop, error));
+    return timeline_open(&source->timeline, source->demuxer.container,
+                         origin_of(source) + source->cut.start, error);
+}
+
+void source_close(Source *source)
+{
+    video_decoder_close(&source->video);
+    timeline_close(&source->timeline);
+    demuxer_close(&source->demuxer);
+}
+
+AVStream *source_first_video(const Source *source)
+{
+    const AVFormatContext *container = source->demuxer.container;
+    for (unsigned i = 0; i < container->nb_streams; i++)
+        if (is_moving_picture(container->streams[i]))
+            return container->streams[i];
+    return NULL;
+}
+
+int source_decode(Source *source, AVStream *stream, AVBufferRef *card, FlnError *error)
+{
+    if (!stream)
+        return fail(error, AVERROR_STREAM_NOT_FOUND, "%s has no video.", source->demuxer.name);
+    VideoDecoder *video = &source->video;
+    TRY(video_decoder_open(video, source->demuxer.container, stream, source->flags, card,
+                           source->log, error));
+    /* Where frames that have no times of their own start counting. */
+    video->next_pts = -to_ticks(source->cut.start, video->time_base);
+    return 0;
+}
+
+int source_seek(Source *source, int64_t time, int64_t margin, FlnError *error)
+{
+    const AVStream *video = source->video.codec ? source->video.stream : source_first_video(source);
+    if (!video || source->video.rate_is_forced)
+        return 0;
+    return seek_before(source->demuxer.container, video,
+                       origin_of(source) + source->cut.start + time, margin,
+                       &source->first_keyframe, error);
+}
+
+/* Returns whether the frame is within the cut. */
+static bool admit(Source *source, AVFrame *frame)
+{
+    const int64_t end = to_ticks(source->cut.end - source->cut.start, source->video.time_base);
+    source->video_ended = frame->pts >= end;
+    if (source->video_ended || (frame->pts < 0 && source->cut.start))
+        return false;
+    if (source->turns_upright && !source->frames)
+        orientation_filters(frame, source->orientation);
+    if (source->turns_upright)
+        av_frame_remove_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
+    source->frames++;
+    return true;
+}
+
+static int next_frame(Source *source, AVFrame *frame, FlnError *error)
+{
+    while (source->video.codec && !source->video_ended) {
+        const int status = video_decoder_receive(&source->video, frame, error);
+        source->video_ended = status == AVERROR_EOF;
+        if (status < 0 || admit(source, frame))
+            return source->video_ended ? AVERROR(EAGAIN) : status;
+        av_frame_unref(frame);
+    }
+    return AVERROR(EAGAIN);
+}
+
+/* Whatever else goes wrong counts as the end, so that all before it is kept. */
+static int next_packet(Source *source, AVPacket *packet, FlnError *error)
+{
+    AVFormatContext *container = source->demuxer.container;
+    for (int failures = 0; failures < MOST_BAD_READS_IN_A_ROW;) {
+        const int status = av_read_frame(container, packet);
+        if (status >= 0 && (unsigned)packet->stream_index < source->timeline.count) {
+            source->bad_packets += (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+            source->read_failure = 0;
+            packet->time_base = container->streams[packet->stream_index]->time_base;
+            return 0;
+        }
+        if (status >= 0) {
+            source->late_streams = container->nb_streams - source->timeline.count;
+            av_packet_unref(packet);
+        } else if (status == AVERROR(ENOMEM) || status == AVERROR_EXIT) {
+            return check(error, status, "read the input");
+        } else if (status == AVERROR_EOF) {
+            const int failure = container->pb ? container->pb->error : 0;
+            source->read_failure =
+                failure < 0 && failure != AVERROR_EOF ? failure : source->read_failure;
+            break;
+        } else if (status != AVERROR(EAGAIN)) {
+            source->bad_packets += !failures++;
+            source->read_failure = status;
+        }
+    }
+    return AVERROR_EOF;
+}
+
+static bool is_worth_decoding(Source *source, const AVPacket *packet)
+{
+    const int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    if (packet->flags & AV_PKT_FLAG_KEY && time >= source->first_keyframe)
+        source->first_keyframe = AV_NOPTS_VALUE;
+    return source->first_keyframe == AV_NOPTS_VALUE && !source->video_ended;
+}
+
+int source_read(Source *source, AVFrame *frame, AVPacket *packet, FlnError *error)
+{
+    VideoDecoder *video = &source->video;
+    for (;;) {
+        int status = next_frame(source, frame, error);
+        if (status != AVERROR(EAGAIN))
+            return status < 0 ? status : ITEM_FRAME;
+        if (source->input_ended)
+            return AVERROR_EOF;
+        if ((status = next_packet(source, packet, error)) == AVERROR_EOF) {
+            source->input_ended = true;
+            TRY(video->codec ? video_decoder_send(video, NULL, error) : 0);
+            continue;
+        }
+        TRY(status);
+        const AVStream *stream = source->demuxer.container->streams[packet->stream_index];
+        const bool is_ours = video->codec && stream == video->stream;
+        const bool decodes = is_ours && is_worth_decoding(source, packet);
+        timeline_place(&source->timeline, stream, packet);
+        if (!is_ours)
+            return ITEM_PACKET;
+        status = decodes ? video_decoder_send(video, packet, error) : 0;
+        av_packet_unref(packet);
+        TRY(status);
+        /* An empty item lets the caller see that the video has ended, and stop. */
+        if (source->video_ended)
+            return ITEM_PACKET;
+    }
+}
+
+int source_read_frame(Source *source, AVFrame *frame, FlnError *error)
+{
+    AVPacket *packet = av_packet_alloc();
+    int status = packet ? ITEM_PACKET : fail_memory(error);
+    while (status == ITEM_PACKET) {
+        status = source->video_ended ? AVERROR_EOF : source_read(source, frame, packet, error);
+        av_packet_unref(packet);
+    }
+    av_packet_free(&packet);
+    return status;
+}
+
+static int64_t file_size(const Source *source)
+{
+    AVIOContext *file = source->demuxer.container->pb;
+    return file && file->seekable ? FFMAX(avio_size(file), 0) : 0;
+}
+
+static int64_t cut_length(const Source *source, int64_t whole)
+{
+    return FFMAX(0, FFMIN(whole, source->cut.end) - source->cut.start);
+}
+
+int64_t source_duration(const Source *source)
+{
+    const AVFormatContext *container = source->demuxer.container;
+    /* A clock that was reset reads as many hours, which a thousand bytes a second cannot fill. */
+    const bool is_absurd = source->timeline.may_jump && file_size(source) &&
+                           file_size(source) < container->duration / 1000;
+    if (container->duration > 0 && container->duration < ENDLESS / 16 && !is_absurd)
+        return cut_length(source, container->duration);
+    return source->cut.end < ENDLESS ? cut_length(source, ENDLESS) : 0;
+}
+
+int64_t source_likely_duration(const Source *source)
+{
+    const AVStream *video = source_first_video(source);
+    const int64_t known = source_duration(source);
+    if (known || !video)
+        return known;
+    const double usual_bits_a_pixel = 0.15, usual_rate = 25;
+    const double pixels = FFMAX(1.0, (double)video->codecpar->width * video->codecpar->height);
+    const double seconds =
+        8.0 * (double)file_size(source) / (usual_bits_a_pixel * pixels * usual_rate);
+    return file_size(source)
+               ? FFMAX(1, cut_length(source, (int64_t)(FFMIN(seconds, 1e8) * AV_TIME_BASE)))
+               : 0;
+}
+
+/* How far before its declared end the input ran out. */
+static int64_t missing_time(const Source *source)
+{
+    const AVFormatContext *container = source->demuxer.container;
+    if (!source->input_ended || container->duration_estimation_method != AVFMT_DURATION_FROM_STREAM)
+        return 0;
+    int64_t end = 0;
+    for (unsigned i = 0; i < source->timeline.count; i++)
+        end = FFMAX(end, source->timeline.streams[i].end);
+    /* Some containers count their duration from zero, wherever they start. */
+    return source_duration(source) - FFMAX(origin_of(source), 0) - end;
+}
+
+int source_report_damage(const Source *source, int64_t other_damage, FlnError *error)
+{
+    const struct {
+        int64_t count;
+        const char *what;
+    } faults[] = {{source->video.damaged, "video frames with errors"},
+                  {other_damage, "audio or subtitle packets that could not be decoded"},
+                  {source->bad_packets, "corrupt or incomplete packets"},
+                  {source->late_streams, "tracks that begin mid-file, and were left out (try a "
+                                         "larger -probesize and -analyzeduration)"}};
+    char text[512] = "";
+    for (int i = 0; i < COUNT_OF(faults); i++)
+        if (faults[i].count)
+            av_strlcatf(text, sizeof text, "; %s: %" PRId64, faults[i].what, faults[i].count);
+    if (source->read_failure)
+        av_strlcatf(text, sizeof text, "; reading stopped early (%s)",
+                    av_err2str(source->read_failure));
+    const int64_t missing = source->demuxer.container->duration > 0 ? missing_time(source) : 0;
+    if (missing > AV_TIME_BASE / 2)
+        av_strlcatf(text, sizeof text,
+                    "; it ends %.1f s before its header says, so it is truncated",
+                    (double)missing / AV_TIME_BASE);
+    return text[0]
+               ? log_loss(source->log, error, "%s is damaged: %s.", source->demuxer.name, text + 2)
+               : 0;
+}

@@ -1,0 +1,50 @@
+/* An input as one run of items in file order: the chosen video's frames, and other streams'
+ * packets. Times count from the start of the input's cut. One thread reads it. */
+#pragma once
+
+#include "decode/demux.h"
+#include "decode/orientation.h"
+#include "decode/timeline.h"
+#include "decode/video.h"
+
+typedef struct Source {
+    Demuxer demuxer;
+    Flags *flags;
+    const Log *log;
+    Cut cut; /* -ss, -t and -to of the input */
+    Timeline timeline;
+    VideoDecoder video; /* its `codec` is NULL if no video is decoded */
+    bool turns_upright;
+    char orientation[ORIENTATION_TEXT]; /* for the first frame */
+    int64_t first_keyframe;             /* after a seek; video before it is not decoded */
+    int64_t frames;
+    int64_t bad_packets;
+    int read_failure;
+    unsigned late_streams;
+    bool input_ended, video_ended;
+} Source;
+
+typedef enum Item { ITEM_FRAME, ITEM_PACKET } Item;
+
+/* It must not move after this. Close it even after a failure. */
+int source_open(Source *source, const char *path, Flags *flags, const Log *log,
+                const atomic_bool *stop, FlnError *error);
+void source_close(Source *source);
+
+/* The first video that is not a cover picture, or NULL. */
+AVStream *source_first_video(const Source *source);
+int source_decode(Source *source, AVStream *stream, AVBufferRef *card, FlnError *error);
+/* Before reading: goes to where the video can be decoded from `time` on, and `margin` further back
+ * for the other streams' sake. Frames from before `time` may still come. */
+int source_seek(Source *source, int64_t time, int64_t margin, FlnError *error);
+/* Returns which of the two it filled, or AVERROR_EOF. */
+int source_read(Source *source, AVFrame *frame, AVPacket *packet, FlnError *error);
+/* Only the video's next frame. */
+int source_read_frame(Source *source, AVFrame *frame, FlnError *error);
+/* Sums up, in one loss, all that was wrong with what has been read. */
+int source_report_damage(const Source *source, int64_t other_damage, FlnError *error);
+
+/* Of the cut, in microseconds; 0 if the input does not say, or says something absurd. */
+int64_t source_duration(const Source *source);
+/* The same, or else a guess from the file's size; 0 for a pipe. */
+int64_t source_likely_duration(const Source *source);

@@ -1,0 +1,258 @@
+#include "decode/video.h"
+
+#include <string.h>
+
+#include <libavutil/parseutils.h>
+
+#include "base/host.h"
+
+enum { MOST_THREADS = 16, MOST_CARD_THREADS = 2 };
+
+bool video_decoder_takes_memory(const VideoDecoder *decoder)
+{
+    return decoder->codec->codec->capabilities & AV_CODEC_CAP_DR1 &&
+           strcmp(decoder->codec->codec->name, "libdav1d") != 0;
+}
+
+void video_decoder_use_memory(VideoDecoder *decoder, Allocator allocator)
+{
+    pthread_mutex_lock(&decoder->lock);
+    if (allocator.opaque != decoder->allocator.opaque)
+        pool_close(&decoder->pool);
+    decoder->allocator = allocator;
+    pthread_mutex_unlock(&decoder->lock);
+}
+
+static int fill_from_pool(VideoDecoder *decoder, const VideoFormat *format, AVFrame *frame)
+{
+    FlnError ignored;
+    FramePool *pool = &decoder->pool;
+    if (!pool->planes[format->planes - 1] || !format_same_pictures(format, &pool->format)) {
+        pool_close(pool);
+        TRY(pool_open(pool, format, decoder->allocator, &ignored));
+    }
+    for (int plane = 0; plane < format->planes; plane++)
+        TRY(pool_get_plane(pool, frame, plane));
+    return 0;
+}
+
+/* Our own memory is padded as the stages need, and pinned when it is bound for the card. */
+static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
+{
+    VideoDecoder *decoder = codec->opaque;
+    if (!(codec->codec->capabilities & AV_CODEC_CAP_DR1) || !pix_fmt_is_native(frame->format))
+        return avcodec_default_get_buffer2(codec, frame, flags);
+    VideoFormat format = {frame->width, frame->height, .aspect = {1, 1}};
+    int alignments[AV_NUM_DATA_POINTERS];
+    format_set_pix_fmt(&format, frame->format);
+    avcodec_align_dimensions2(codec, &format.width, &format.height, alignments);
+    /* Codecs count on the planes' pitches being in proportion. */
+    format.width = FFALIGN(format.width, ROW_ALIGN << format.shift_x);
+    pthread_mutex_lock(&decoder->lock);
+    const int status = fill_from_pool(decoder, &format, frame);
+    pthread_mutex_unlock(&decoder->lock);
+    return status;
+}
+
+static void announce_fallback(VideoDecoder *decoder)
+{
+    if (!decoder->has_fallen_back)
+        log_notice(decoder->log, "NVDEC cannot decode this %s video, so it is decoded in software.",
+                   avcodec_get_name(decoder->stream->codecpar->codec_id));
+    decoder->has_fallen_back = true;
+}
+
+/* libavcodec asks again, without CUDA on the list, if the card turns the stream down. */
+static enum AVPixelFormat get_format(AVCodecContext *codec, const enum AVPixelFormat *offered)
+{
+    const bool can_repack = codec->sw_pix_fmt == AV_PIX_FMT_YUV444P ||
+                            (pix_fmt_on_card(codec->sw_pix_fmt) != AV_PIX_FMT_NONE &&
+                             !((codec->width | codec->height) & 1));
+    for (; *offered != AV_PIX_FMT_NONE; offered++) {
+        if (*offered == AV_PIX_FMT_CUDA && can_repack)
+            return *offered;
+        if (!(av_pix_fmt_desc_get(*offered)->flags & AV_PIX_FMT_FLAG_HWACCEL))
+            break;
+    }
+    announce_fallback(codec->opaque);
+    return *offered;
+}
+
+static int use_card(VideoDecoder *decoder, const AVCodec *codec, AVBufferRef *card, FlnError *error)
+{
+    const AVCodecHWConfig *config;
+    for (int i = 0; (config = avcodec_get_hw_config(codec, i)); i++)
+        if (config->pix_fmt == AV_PIX_FMT_CUDA)
+            break;
+    /* NVDEC gives every JPEG as 4:2:0, whatever it was. */
+    if (!config || codec->id == AV_CODEC_ID_MJPEG) {
+        announce_fallback(decoder);
+        return 0;
+    }
+    decoder->codec->get_format = get_format;
+    decoder->codec->extra_hw_frames = CARD_FRAMES_HELD;
+    decoder->codec->thread_count = FFMIN(decoder->codec->thread_count, MOST_CARD_THREADS);
+    return (decoder->codec->hw_device_ctx = av_buffer_ref(card)) ? 0 : fail_memory(error);
+}
+
+static int choose_clock(VideoDecoder *decoder, Flags *flags, FlnError *error)
+{
+    const char *forced = flags_get(flags, "r", decoder->container, decoder->stream);
+    decoder->time_base = decoder->stream->time_base;
+    decoder->frame_rate = av_guess_frame_rate(decoder->container, decoder->stream, NULL);
+    /* A variable rate's common divisor, such as 1000 a second, is no use as a nominal one. */
+    if (decoder->frame_rate.num <= 0 || decoder->frame_rate.den <= 0 ||
+        av_q2d(decoder->frame_rate) >= 1000)
+        decoder->frame_rate = (AVRational){25, 1};
+    if (!forced)
+        return 0;
+    if (av_parse_video_rate(&decoder->frame_rate, forced) < 0)
+        return fail_usage(error, "-r takes a rate such as 25 or 30000/1001, not \"%s\".", forced);
+    decoder->rate_is_forced = true;
+    decoder->time_base = av_inv_q(decoder->frame_rate);
+    return 0;
+}
+
+int video_decoder_open(VideoDecoder *decoder, AVFormatContext *container, AVStream *stream,
+                       Flags *flags, AVBufferRef *card, const Log *log, FlnError *error)
+{
+    *decoder = (VideoDecoder){container, stream, .log = log, .last_pts = AV_NOPTS_VALUE,
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    const char *name = flags_get(flags, "c", container, stream);
+    const AVCodec *codec = name ? avcodec_find_decoder_by_name(name)
+                                : avcodec_find_decoder(stream->codecpar->codec_id);
+    if (!codec || codec->type != AVMEDIA_TYPE_VIDEO)
+        return fail(error, name ? FLN_ERROR_USAGE : AVERROR_DECODER_NOT_FOUND,
+                    "this FFmpeg has no video decoder for %s.",
+                    name ? name : avcodec_get_name(stream->codecpar->codec_id));
+    AVCodecContext *context = decoder->codec = avcodec_alloc_context3(codec);
+    if (!context)
+        return fail_memory(error);
+    TRY(check(error, avcodec_parameters_to_context(context, stream->codecpar),
+              "set the decoder up"));
+    TRY(choose_clock(decoder, flags, error));
+    context->opaque = decoder;
+    context->get_buffer2 = get_buffer;
+    context->pkt_timebase = stream->time_base;
+    context->max_pixels = (int64_t)MAX_SIDE * MAX_SIDE;
+    const int threads = host_threads();
+    context->thread_count = FFMIN(threads + (threads > 1), MOST_THREADS);
+    decoder_allow_threaded_callbacks(context);
+    if (card)
+        TRY(use_card(decoder, codec, card, error));
+
+    AVDictionary *options = NULL;
+    int status = flags_for_codec(flags, codec, container, stream, &options, error);
+    if (status >= 0)
+        status = options_apply(context, options, error);
+    av_dict_free(&options);
+    return status < 0 ? status
+                      : check(error, avcodec_open2(context, codec, NULL), "open the video decoder");
+}
+
+void video_decoder_close(VideoDecoder *decoder)
+{
+    avcodec_free_context(&decoder->codec);
+    pool_close(&decoder->pool);
+}
+
+static int count_damage(VideoDecoder *decoder, int status, FlnError *error)
+{
+    if (status == AVERROR(ENOMEM) || (status == AVERROR_EXTERNAL && decoder->codec->hw_frames_ctx))
+        return check(error, status, "decode the video");
+    decoder->damaged += status < 0;
+    return 0;
+}
+
+int video_decoder_send(VideoDecoder *decoder, const AVPacket *packet, FlnError *error)
+{
+    /* An empty packet would be taken for the end. */
+    if (packet && !packet->size)
+        return 0;
+    return count_damage(decoder, avcodec_send_packet(decoder->codec, packet), error);
+}
+
+static void repair_time(VideoDecoder *decoder, AVFrame *frame)
+{
+    const AVRational coded_rate = decoder->codec->framerate;
+    const int64_t nominal =
+        FFMAX(1, av_rescale_q(1, av_inv_q(decoder->frame_rate), decoder->time_base));
+    int64_t pts = frame->best_effort_timestamp, length = FRAME_DURATION(frame);
+    const bool is_guessed =
+        pts == AV_NOPTS_VALUE || decoder->container->iformat->flags & AVFMT_NOTIMESTAMPS;
+    /* Soft telecine shows some frames for three fields. */
+    if ((is_guessed || length <= 0) && frame->repeat_pict > 0 && coded_rate.num > 0 &&
+        coded_rate.den > 0)
+        length =
+            av_rescale_q(2 + frame->repeat_pict, av_inv_q(av_mul_q(coded_rate, (AVRational){2, 1})),
+                         decoder->time_base);
+    if (length <= 0 || decoder->rate_is_forced)
+        length = nominal;
+    if (pts == AV_NOPTS_VALUE || decoder->rate_is_forced)
+        pts = decoder->next_pts;
+    /* Half a frame on, so that the frames after it can keep their own times. */
+    if (decoder->last_pts != AV_NOPTS_VALUE && pts <= decoder->last_pts)
+        pts = decoder->last_pts + FFMAX(1, nominal / 2);
+    frame->pts = decoder->last_pts = pts;
+    FRAME_DURATION(frame) = length;
+    decoder->next_pts = pts + length;
+}
+
+static bool codec_flags_fields(enum AVCodecID id)
+{
+    return id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC || id == AV_CODEC_ID_MPEG2VIDEO ||
+           id == AV_CODEC_ID_VC1 || id == AV_CODEC_ID_DVVIDEO || id == AV_CODEC_ID_MPEG4;
+}
+
+static int add_stream_facts(const VideoDecoder *decoder, AVFrame *frame)
+{
+    const AVCodecParameters *stream = decoder->stream->codecpar;
+    frame->sample_aspect_ratio =
+        av_guess_sample_aspect_ratio(decoder->container, decoder->stream, frame);
+    frame->pict_type = AV_PICTURE_TYPE_NONE;
+    if (frame->color_range == AVCOL_RANGE_UNSPECIFIED)
+        frame->color_range = stream->color_range;
+    if (frame->colorspace == AVCOL_SPC_UNSPECIFIED)
+        frame->colorspace = stream->color_space;
+    if (frame->color_primaries == AVCOL_PRI_UNSPECIFIED)
+        frame->color_primaries = stream->color_primaries;
+    if (frame->color_trc == AVCOL_TRC_UNSPECIFIED)
+        frame->color_trc = stream->color_trc;
+    if (frame->chroma_location == AVCHROMA_LOC_UNSPECIFIED)
+        frame->chroma_location = stream->chroma_location;
+    if (stream->field_order > AV_FIELD_PROGRESSIVE && !frame_is_interlaced(frame) &&
+        !codec_flags_fields(stream->codec_id))
+        frame_set_fields(frame, true,
+                         stream->field_order == AV_FIELD_TT || stream->field_order == AV_FIELD_TB);
+
+    for (int i = 0; i < STATIC_SIDE_DATA_COUNT; i++) {
+        size_t size;
+        const uint8_t *data =
+            stream_side_data(decoder->stream, static_side_data[i].in_stream, &size);
+        if (!data || av_frame_get_side_data(frame, static_side_data[i].in_frame))
+            continue;
+        const AVFrameSideData *added =
+            av_frame_new_side_data(frame, static_side_data[i].in_frame, size);
+        if (!added)
+            return AVERROR(ENOMEM);
+        memcpy(added->data, data, size);
+    }
+    return 0;
+}
+
+int video_decoder_receive(VideoDecoder *decoder, AVFrame *frame, FlnError *error)
+{
+    enum { MOST_FAILURES_IN_A_ROW = 64 };
+    int status;
+    for (int failures = 0; (status = avcodec_receive_frame(decoder->codec, frame)) < 0;
+         failures++) {
+        if (status == AVERROR(EAGAIN) || status == AVERROR_EOF)
+            return status;
+        if (failures == MOST_FAILURES_IN_A_ROW)
+            return AVERROR(EAGAIN);
+        TRY(count_damage(decoder, status, error));
+    }
+    decoder->damaged += frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT;
+    repair_time(decoder, frame);
+    return add_stream_facts(decoder, frame) < 0 ? fail_memory(error) : 0;
+}

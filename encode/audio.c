@@ -1,0 +1,295 @@
+/* Sound that is decoded, filtered and encoded. Gaps are filled and overlaps trimmed on the way in,
+ * so that from there on counting samples keeps it in sync. */
+#include <math.h>
+
+#include <libavutil/audio_fifo.h>
+
+#include "encode/sound_choice.h"
+
+enum {
+    JITTER = 12000,         /* microseconds by which a timestamp may be off and mean nothing */
+    LONGEST_GAP = 6 * 3600, /* seconds; a longer one is a broken timestamp */
+    FREE_FRAME_SIZE = 1024, /* for encoders that take any */
+};
+
+typedef struct Audio {
+    AVCodecContext *decoder, *encoder;
+    ChainSpec spec;
+    SoundGraph graph;
+    SoundFormat out;
+    AVAudioFifo *fifo;
+    AVFrame *decoded, *filtered;
+    AVPacket *packet;
+    int64_t next_in;  /* in samples of the graph's input */
+    int64_t next_out; /* in samples of its output */
+    int64_t encoded;  /* the time of the FIFO's first sample */
+    int64_t clipped;
+    bool has_input, has_output, warned_of_mix;
+} Audio;
+
+static int allocate_sound(AVFrame *frame, const SoundFormat *format, int samples, int64_t pts)
+{
+    av_frame_unref(frame);
+    frame->format = format->sample_fmt;
+    frame->sample_rate = format->rate;
+    frame->ch_layout = format->layout;
+    frame->nb_samples = samples;
+    frame->pts = pts;
+    return av_frame_get_buffer(frame, 0);
+}
+
+/* Keeps the samples from `start` to `end`; the frame's pts counts samples. May leave none. */
+static int trim(AVFrame *frame, int64_t start, int64_t end)
+{
+    const int skipped = (int)av_clip64(start - frame->pts, 0, frame->nb_samples);
+    const int kept = (int)av_clip64(end - frame->pts, skipped, frame->nb_samples) - skipped;
+    if (skipped && kept) {
+        TRY(av_frame_make_writable(frame));
+        TRY(av_samples_copy(frame->extended_data, frame->extended_data, 0, skipped, kept,
+                            frame->ch_layout.nb_channels, frame->format));
+    }
+    frame->pts += skipped;
+    frame->nb_samples = kept;
+    return 0;
+}
+
+static int encode(Track *track, const AVFrame *frame, FlnError *error)
+{
+    Audio *audio = track->state;
+    int status = avcodec_send_frame(audio->encoder, frame);
+    while (status >= 0 && (status = avcodec_receive_packet(audio->encoder, audio->packet)) >= 0) {
+        audio->packet->time_base = audio->encoder->time_base;
+        TRY(track_write(track, audio->packet, error));
+    }
+    return status == AVERROR(EAGAIN) || status == AVERROR_EOF
+               ? 0
+               : check(error, status, "encode the sound");
+}
+
+static int encode_from_fifo(Track *track, bool to_the_end, FlnError *error)
+{
+    Audio *audio = track->state;
+    const int size = audio->encoder->frame_size ? audio->encoder->frame_size : FREE_FRAME_SIZE;
+    for (int count;
+         (count = FFMIN(av_audio_fifo_size(audio->fifo), size)) && (count == size || to_the_end);) {
+        AVFrame *frame = audio->filtered;
+        if (allocate_sound(frame, &audio->out, count, audio->encoded) < 0 ||
+            av_audio_fifo_read(audio->fifo, (void **)frame->extended_data, count) < 0)
+            return fail_memory(error);
+        audio->encoded += count;
+        TRY(encode(track, frame, error));
+    }
+    return 0;
+}
+
+static int64_t count_clipped(const AVFrame *frame)
+{
+    const int channels = frame->ch_layout.nb_channels;
+    const int planes = av_sample_fmt_is_planar(frame->format) ? channels : 1;
+    const enum AVSampleFormat type = av_get_packed_sample_fmt(frame->format);
+    int64_t clipped = 0;
+    for (int plane = 0; plane < planes; plane++) {
+        const void *data = frame->extended_data[plane];
+        for (int i = 0; i < frame->nb_samples * (channels / planes); i++)
+            clipped += type == AV_SAMPLE_FMT_FLT   ? fabsf(((const float *)data)[i]) > 1
+                       : type == AV_SAMPLE_FMT_DBL ? fabs(((const double *)data)[i]) > 1
+                       : type == AV_SAMPLE_FMT_S16 ? abs(((const int16_t *)data)[i]) >= INT16_MAX
+                       : type == AV_SAMPLE_FMT_S32 ? llabs(((const int32_t *)data)[i]) >= INT32_MAX
+                                                   : 0;
+    }
+    return clipped;
+}
+
+static int queue_filtered(Track *track, AVFrame *frame, FlnError *error)
+{
+    Audio *audio = track->state;
+    const AVRational base = audio->encoder->time_base;
+    const int64_t start = to_ticks(track->after.start, base),
+                  end = to_ticks(track->after.end, base);
+    if (!audio->has_output) {
+        audio->next_out =
+            frame->pts == AV_NOPTS_VALUE
+                ? 0
+                : av_rescale_q(frame->pts, av_buffersink_get_time_base(audio->graph.sink), base);
+        audio->encoded = FFMAX(audio->next_out - start, 0);
+        audio->has_output = true;
+    }
+    frame->pts = audio->next_out;
+    audio->next_out += frame->nb_samples;
+    track->is_done |= audio->next_out >= end;
+    if (trim(frame, start, end) < 0 ||
+        av_audio_fifo_write(audio->fifo, (void **)frame->extended_data, frame->nb_samples) < 0)
+        return fail_memory(error);
+    audio->clipped += audio->spec.count ? count_clipped(frame) : 0;
+    return encode_from_fifo(track, false, error);
+}
+
+/* NULL drains the graph. */
+static int filter(Track *track, AVFrame *frame, FlnError *error)
+{
+    Audio *audio = track->state;
+    audio->next_in += frame ? frame->nb_samples : 0;
+    int status = av_buffersrc_add_frame(audio->graph.source, frame);
+    while (status >= 0 && audio->next_out < to_ticks(track->after.end, audio->encoder->time_base)) {
+        av_frame_unref(audio->filtered);
+        if ((status = av_buffersink_get_frame(audio->graph.sink, audio->filtered)) >= 0)
+            TRY(queue_filtered(track, audio->filtered, error));
+    }
+    return status == AVERROR(EAGAIN) || status == AVERROR_EOF
+               ? 0
+               : check(error, status, "filter the sound");
+}
+
+static int fill_gap(Track *track, int64_t until, FlnError *error)
+{
+    Audio *audio = track->state;
+    const SoundFormat *in = &audio->graph.in;
+    AVFrame *silence = av_frame_alloc();
+    int status = silence ? 0 : fail_memory(error);
+    while (status >= 0 && audio->next_in < until) {
+        const int count = (int)FFMIN(until - audio->next_in, in->rate);
+        if (allocate_sound(silence, in, count, audio->next_in) < 0 ||
+            av_samples_set_silence(silence->extended_data, 0, count, in->layout.nb_channels,
+                                   in->sample_fmt) < 0)
+            status = fail_memory(error);
+        else
+            status = filter(track, silence, error);
+    }
+    av_frame_free(&silence);
+    return status;
+}
+
+static int follow_format(Track *track, AVFrame *frame, FlnError *error)
+{
+    Audio *audio = track->state;
+    const SoundFormat format = sound_format(frame->format, frame->sample_rate, &frame->ch_layout);
+    av_channel_layout_uninit(&frame->ch_layout);
+    frame->ch_layout = format.layout;
+    if (sound_formats_match(&format, &audio->graph.in))
+        return 0;
+    if (format.layout.nb_channels >
+            FFMAX(audio->graph.in.layout.nb_channels, audio->out.layout.nb_channels) &&
+        !audio->warned_of_mix && !track_flag(track, "ac")) {
+        audio->warned_of_mix = true;
+        TRY(log_loss(
+            track->log, error,
+            "track %d grows to %d channels, which are mixed down to %d. -ac %d keeps them.",
+            track->in->index, format.layout.nb_channels, audio->out.layout.nb_channels,
+            format.layout.nb_channels));
+    }
+    if (audio->has_input)
+        TRY(filter(track, NULL, error));
+    audio->next_in = av_rescale(audio->next_in, format.rate, audio->graph.in.rate);
+    sound_graph_close(&audio->graph);
+    return sound_graph_open(&audio->graph, &audio->spec, &format, &audio->out, error);
+}
+
+static int take_decoded(Track *track, AVFrame *frame, FlnError *error)
+{
+    Audio *audio = track->state;
+    TRY(follow_format(track, frame, error));
+    const AVRational base = {1, frame->sample_rate};
+    const int64_t end = to_ticks(track->before.end, base);
+    int64_t pts = frame->pts == AV_NOPTS_VALUE
+                      ? audio->next_in
+                      : av_rescale_q(frame->pts, track->in->time_base, base);
+    const int64_t error_allowed =
+        FFMAX(to_ticks(JITTER, base), av_rescale_q(1, track->in->time_base, base));
+    if (!audio->has_input)
+        audio->next_in = FFMAX(pts, 0);
+    else if (FFABS(pts - audio->next_in) <= error_allowed ||
+             pts - audio->next_in > (int64_t)LONGEST_GAP * base.den)
+        pts = audio->next_in;
+    TRY(fill_gap(track, FFMIN(pts, end), error));
+    frame->pts = pts;
+    track->is_done |= pts + frame->nb_samples >= end;
+    if (trim(frame, audio->next_in, end) < 0)
+        return fail_memory(error);
+    audio->has_input |= frame->nb_samples > 0;
+    return frame->nb_samples ? filter(track, frame, error) : 0;
+}
+
+static int finish(Track *track, FlnError *error)
+{
+    const Audio *audio = track->state;
+    if (audio->has_input)
+        TRY(filter(track, NULL, error));
+    TRY(encode_from_fifo(track, true, error));
+    TRY(encode(track, NULL, error));
+    if (!audio->clipped)
+        return 0;
+    return log_loss(track->log, error,
+                    "track %d clips: %" PRId64
+                    " samples pass full scale after -af. Lower the volume.",
+                    track->in->index, audio->clipped);
+}
+
+static int put(Track *track, AVPacket *packet, FlnError *error)
+{
+    Audio *audio = track->state;
+    if (packet && !packet->size)
+        return 0;
+    int status = avcodec_send_packet(audio->decoder, packet);
+    while (status >= 0 && (status = avcodec_receive_frame(audio->decoder, audio->decoded)) >= 0)
+        TRY(track->is_done ? 0 : take_decoded(track, audio->decoded, error));
+    if (status == AVERROR(ENOMEM))
+        return fail_memory(error);
+    /* A seek may land within a packet. */
+    const bool is_wanted = audio->has_input || !track->is_cut_at_start;
+    track->damaged += status != AVERROR(EAGAIN) && status != AVERROR_EOF && is_wanted;
+    return packet ? 0 : finish(track, error);
+}
+
+static void close_audio(Track *track)
+{
+    Audio *audio = track->state;
+    avcodec_free_context(&audio->decoder);
+    avcodec_free_context(&audio->encoder);
+    sound_graph_close(&audio->graph);
+    spec_free(&audio->spec);
+    if (audio->fifo)
+        av_audio_fifo_free(audio->fifo);
+    av_frame_free(&audio->decoded);
+    av_frame_free(&audio->filtered);
+    av_packet_free(&audio->packet);
+}
+
+/* By what the stream's header says, so that the output's header need not wait for any sound. */
+static int open_filters(Track *track, FlnError *error)
+{
+    Audio *audio = track->state;
+    const AVCodecContext *decoder = audio->decoder;
+    const char *text = track_flag(track, "filter");
+    const SoundFormat in = sound_format(
+        decoder->sample_fmt == AV_SAMPLE_FMT_NONE ? AV_SAMPLE_FMT_FLTP : decoder->sample_fmt,
+        track->in->codecpar->sample_rate, &track->in->codecpar->ch_layout);
+    TRY(spec_parse(&audio->spec, text ? text : "", error));
+    TRY(sound_check_spec(&audio->spec, error));
+    TRY(sound_graph_open(&audio->graph, &audio->spec, &in, NULL, error));
+    TRY(sound_choose(track, &audio->graph.out, &audio->out, error));
+    sound_graph_close(&audio->graph);
+    return sound_graph_open(&audio->graph, &audio->spec, &in, &audio->out, error);
+}
+
+int audio_track_open(Track *track, FlnError *error)
+{
+    Audio *audio = track->state = av_mallocz(sizeof *audio);
+    if (!audio)
+        return fail_memory(error);
+    track->put = put;
+    track->close = close_audio;
+    TRY(track_open_decoder(track, &audio->decoder, error));
+    TRY(open_filters(track, error));
+    TRY(track_allocate_encoder(track, &audio->encoder, error));
+    AVCodecContext *encoder = audio->encoder;
+    encoder->sample_fmt = audio->out.sample_fmt;
+    encoder->sample_rate = audio->out.rate;
+    encoder->ch_layout = audio->out.layout;
+    encoder->time_base = (AVRational){1, audio->out.rate};
+    if (!(audio->fifo = av_audio_fifo_alloc(encoder->sample_fmt, encoder->ch_layout.nb_channels,
+                                            FREE_FRAME_SIZE)) ||
+        !(audio->decoded = av_frame_alloc()) || !(audio->filtered = av_frame_alloc()) ||
+        !(audio->packet = av_packet_alloc()))
+        return fail_memory(error);
+    return track_open_encoder(track, encoder, error);
+}

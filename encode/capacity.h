@@ -1,0 +1,9 @@
+/* What a container can hold. libavformat's own answer is often "unknown", and sometimes wrong. */
+#pragma once
+
+#include "encode/muxer.h"
+
+bool can_hold_copy(const Muxer *muxer, const AVStream *stream);
+/* What a stream becomes if it must be encoded and nobody has said how; NULL if there is nothing. */
+const AVCodec *default_encoder(const Muxer *muxer, const char *name, const AVStream *stream);
+bool is_text_subtitle(enum AVCodecID id);

@@ -1,0 +1,183 @@
+#include "encode/destination.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <libavutil/avstring.h>
+
+static int fail_exists(const char *path, FlnError *error)
+{
+    return fail(error, AVERROR(EEXIST),
+                "%s already exists. Add -y to replace it, or choose another name.", path);
+}
+
+static int choose_format(const char *name, Flags *flags, const AVOutputFormat **format,
+                         FlnError *error)
+{
+    const char *forced = flags_get(flags, "f", NULL, NULL);
+    /* By the extension alone: the rest of the name may look like a pattern or a protocol. */
+    char plain[64];
+    (void)snprintf(plain, sizeof plain, "out%s", path_extension(name));
+    if ((*format = av_guess_format(forced, forced ? NULL : plain, NULL)))
+        return 0;
+    if (forced)
+        return fail_usage(error, "there is no output format \"%s\". \"ffmpeg -muxers\" lists them.",
+                          forced);
+    return fail_usage(
+        error,
+        "cannot tell the format of \"%s\". Give it an extension such as .mkv, or add -f matroska.",
+        name);
+}
+
+static int check_existing(const Destination *destination, const char *path, const char *input,
+                          FlnError *error)
+{
+    struct stat info;
+    if (stat(path, &info) || file_is_special(path))
+        return 0;
+    if (S_ISDIR(info.st_mode))
+        return fail(error, AVERROR(EISDIR), "%s is a folder. Give the output a file's name.", path);
+    if (file_is_same(path, is_standard_stream(input, STDIN_FILENO) ? "/dev/stdin" : input))
+        return fail(error, AVERROR(EEXIST),
+                    "%s is the input itself. Choose another name for the output.", path);
+    return destination->may_replace ? 0 : fail_exists(path, error);
+}
+
+static int check_sequence(const Destination *destination, const char *input, Flags *flags,
+                          FlnError *error)
+{
+    if (!strcmp(destination->name, input))
+        return fail(error, AVERROR(EEXIST),
+                    "%s is the input itself. Choose another name for the output.", input);
+    const char *start = flags_get(flags, "start_number", NULL, NULL);
+    char first[PATH_MAX];
+    if (av_get_frame_filename(first, sizeof first, destination->name,
+                              start ? (int)strtol(start, NULL, 10) : 1) < 0)
+        return 0;
+    return check_existing(destination, first, input, error);
+}
+
+int destination_check(Destination *destination, AVFormatContext **container, const char *name,
+                      const char *input, Flags *flags, FlnError *error)
+{
+    *destination = (Destination){name, .may_replace = flags_get(flags, "y", NULL, NULL)};
+    const AVOutputFormat *format;
+    TRY(choose_format(name, flags, &format, error));
+    const bool is_pipe = is_standard_stream(name, STDOUT_FILENO);
+    const bool is_pictures = !strcmp(format->name, "image2");
+    destination->is_one_picture = is_pictures && !av_filename_number_test(name) &&
+                                  !flags_get(flags, "update", NULL, NULL) &&
+                                  !flags_get(flags, "strftime", NULL, NULL);
+    if (is_pipe)
+        destination->name = "standard output";
+    else if (is_pictures && av_filename_number_test(name))
+        TRY(check_sequence(destination, input, flags, error));
+    else if (strcmp(format->name, "null") != 0)
+        TRY(check_existing(destination, name, input, error));
+    if (is_pipe && file_is_same("/dev/stdout", input))
+        return fail(error, AVERROR(EEXIST), "standard output is the input itself.");
+
+    const bool is_direct = is_pipe || file_is_special(name) ||
+                           (format->flags & AVFMT_NOFILE && !destination->is_one_picture);
+    if (!is_direct && !realpath(name, destination->path) &&
+        av_strlcpy(destination->path, name, PATH_MAX) >= PATH_MAX)
+        return fail(error, AVERROR(ENAMETOOLONG), "the output's name is too long.");
+    TRY(check(error, avformat_alloc_output_context2(container, format, NULL, NULL),
+              "set the output up"));
+    (*container)->url = is_pipe ? av_strdup("pipe:1") : av_asprintf("file:%s", name);
+    return (*container)->url ? 0 : fail_memory(error);
+}
+
+int destination_open(Destination *destination, AVFormatContext *container, FlnError *error)
+{
+    if (destination->path[0]) {
+        const int file = file_create_temporary(destination->path, destination->temporary, error);
+        TRY(file);
+        struct stat replaced;
+        if (!stat(destination->path, &replaced))
+            fchmod(file, (replaced.st_mode & 0777) | S_IWUSR);
+        close(file);
+        av_free(container->url);
+        if (!(container->url = av_asprintf("file:%s", destination->temporary)))
+            return fail_memory(error);
+    }
+    if (container->oformat->flags & AVFMT_NOFILE)
+        return 0;
+    const int status = avio_open(&container->pb, container->url, AVIO_FLAG_WRITE);
+    return status < 0
+               ? fail(error, status, "cannot write %s: %s.", destination->name, av_err2str(status))
+               : 0;
+}
+
+static int rename_if_free(const char *from, const char *to)
+{
+    if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+        return 0;
+    /* Not every file system has that. */
+    if (errno == EINVAL || errno == ENOSYS) {
+        if (access(to, F_OK))
+            return rename(from, to);
+        errno = EEXIST;
+    }
+    return -1;
+}
+
+static int rename_as_partial(Destination *destination, FlnError *error)
+{
+    const char *path = destination->path, *extension = path_extension(path);
+    char partial[PATH_MAX];
+    errno = EEXIST;
+    for (int number = 1; number < 1000 && errno == EEXIST; number++) {
+        (void)snprintf(partial, sizeof partial, "%.*s.partial%.0d%s", (int)(extension - path), path,
+                       number > 1 ? number : 0, extension);
+        if (!rename_if_free(destination->temporary, partial)) {
+            av_strlcpy(destination->path, partial, PATH_MAX);
+            return 0;
+        }
+    }
+    return fail_file(error, "write", partial);
+}
+
+static int sync_to_disk(const Destination *destination, FlnError *error)
+{
+    const int file = open(destination->temporary, O_WRONLY | O_CLOEXEC);
+    const int status = file < 0 || (fsync(file) && errno != EINVAL)
+                           ? fail_file(error, "write", destination->name)
+                           : 0;
+    if (file >= 0)
+        close(file);
+    return status;
+}
+
+int destination_commit(Destination *destination, AVFormatContext *container, bool is_interrupted,
+                       FlnError *error)
+{
+    const int status = container->oformat->flags & AVFMT_NOFILE ? 0 : avio_closep(&container->pb);
+    if (status < 0)
+        return fail(error, status, "cannot write %s: %s.", destination->name, av_err2str(status));
+    if (!destination->temporary[0])
+        return 0;
+    if (is_interrupted) {
+        TRY(rename_as_partial(destination, error));
+    } else {
+        TRY(sync_to_disk(destination, error));
+        if ((destination->may_replace ? rename : rename_if_free)(destination->temporary,
+                                                                 destination->path))
+            return errno == EEXIST ? fail_exists(destination->name, error)
+                                   : fail_file(error, "write", destination->name);
+    }
+    destination->temporary[0] = 0;
+    return 0;
+}
+
+void destination_close(Destination *destination, AVFormatContext *container)
+{
+    if (container && !(container->oformat->flags & AVFMT_NOFILE))
+        avio_closep(&container->pb);
+    if (destination->temporary[0])
+        unlink(destination->temporary);
+}

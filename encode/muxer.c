@@ -1,0 +1,176 @@
+#include "encode/muxer.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+
+bool muxer_is(const Muxer *muxer, const char *names)
+{
+    return av_match_name(muxer->container->oformat->name, names);
+}
+
+int muxer_open(Muxer *muxer, const char *name, const char *input, Flags *flags, FlnError *error)
+{
+    *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER, .horizon = ENDLESS};
+    TRY(destination_check(&muxer->destination, &muxer->container, name, input, flags, error));
+    if (!(muxer->waiting = av_fifo_alloc2(64, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW)))
+        return fail_memory(error);
+    av_fifo_auto_grow_limit(muxer->waiting, INT_MAX);
+
+    AVDictionary *options = NULL;
+    int status = 0;
+    if (muxer->destination.is_one_picture)
+        status = av_dict_set(&options, "update", "1", 0);
+    /* Deep Y4M is "unofficial", and the alternative would be to lose depth. */
+    if (muxer_is(muxer, "yuv4mpegpipe"))
+        muxer->container->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
+    /* As FFmpeg's command line does; MPEG streams need their clock to run ahead of the data. */
+    muxer->container->max_delay = AV_TIME_BASE * 7 / 10;
+    status = status < 0
+                 ? fail_memory(error)
+                 : flags_for_format(flags, muxer->container->oformat->priv_class, &options, error);
+    if (status >= 0)
+        status = options_apply(muxer->container, options, error);
+    av_dict_free(&options);
+    return status;
+}
+
+static int check_written(const Muxer *muxer, int status, FlnError *error)
+{
+    const AVIOContext *file = muxer->container->pb;
+    if (file && file->error < 0)
+        status = file->error;
+    return status < 0 ? fail(error, status, "cannot write %s: %s.", muxer->destination.name,
+                             av_err2str(status))
+                      : 0;
+}
+
+/* A muxer refuses a time that does not rise; an input's mistake should not end the job. */
+static void keep_rising(Muxer *muxer, AVPacket *packet)
+{
+    int64_t *last = &muxer->last_dts[packet->stream_index];
+    if (packet->dts == AV_NOPTS_VALUE)
+        return;
+    if (packet->pts != AV_NOPTS_VALUE)
+        packet->dts = FFMIN(packet->dts, packet->pts);
+    const int step = !(muxer->container->oformat->flags & AVFMT_TS_NONSTRICT);
+    if (*last != AV_NOPTS_VALUE && packet->dts < *last + step) {
+        packet->dts = *last + step;
+        if (packet->pts != AV_NOPTS_VALUE)
+            packet->pts = FFMAX(packet->pts, packet->dts);
+    }
+    *last = packet->dts;
+}
+
+static int64_t time_of(const AVPacket *packet)
+{
+    const int64_t ticks = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    return ticks == AV_NOPTS_VALUE ? 0 : to_microseconds(ticks, packet->time_base);
+}
+
+static int write_now(Muxer *muxer, AVPacket *packet, FlnError *error)
+{
+    AVFormatContext *container = muxer->container;
+    if (muxer->destination.is_one_picture && muxer->packets)
+        return fail_usage(error,
+                          "%s can hold one picture, and there are more. Add -frames:v 1, or number "
+                          "them, as in frame%%04d.png.",
+                          muxer->destination.name);
+    muxer->packets++;
+    muxer->position = FFMAX(muxer->position, time_of(packet));
+    const AVRational base = container->streams[packet->stream_index]->time_base;
+    av_packet_rescale_ts(packet, packet->time_base, base);
+    packet->time_base = base;
+    packet->pos = -1;
+    keep_rising(muxer, packet);
+    muxer->bytes += packet->size;
+    return check_written(muxer, av_interleaved_write_frame(container, packet), error);
+}
+
+static bool must_wait(const Muxer *muxer, const AVPacket *packet)
+{
+    const AVStream *stream = muxer->container->streams[packet->stream_index];
+    return !muxer->has_started || (time_of(packet) >= muxer->horizon && !is_moving_picture(stream));
+}
+
+/* Owns the packet. */
+static int write_or_hold(Muxer *muxer, AVPacket *packet, FlnError *error)
+{
+    const bool waits = must_wait(muxer, packet);
+    if (waits && av_fifo_write(muxer->waiting, &packet, 1) >= 0)
+        return 0;
+    const int status = waits ? fail_memory(error) : write_now(muxer, packet, error);
+    av_packet_free(&packet);
+    return status;
+}
+
+static int release_waiting(Muxer *muxer, FlnError *error)
+{
+    AVPacket *packet;
+    for (size_t count = av_fifo_can_read(muxer->waiting);
+         count && av_fifo_read(muxer->waiting, &packet, 1) >= 0; count--)
+        TRY(write_or_hold(muxer, packet, error));
+    return 0;
+}
+
+static int write_header(Muxer *muxer, FlnError *error)
+{
+    AVFormatContext *container = muxer->container;
+    if (!(muxer->last_dts = av_malloc_array(container->nb_streams, sizeof *muxer->last_dts)))
+        return fail_memory(error);
+    for (unsigned i = 0; i < container->nb_streams; i++)
+        muxer->last_dts[i] = AV_NOPTS_VALUE;
+    if (muxer_is(muxer, MP4_FAMILY) && !container->pb->seekable)
+        TRY(check(
+            error,
+            av_opt_set(container, "movflags", "+frag_keyframe+delay_moov", AV_OPT_SEARCH_CHILDREN),
+            "fragment the output"));
+    TRY(check_written(muxer, avformat_write_header(container, NULL), error));
+    muxer->has_started = true;
+    return release_waiting(muxer, error);
+}
+
+int muxer_start(Muxer *muxer, FlnError *error)
+{
+    pthread_mutex_lock(&muxer->lock);
+    const int status = write_header(muxer, error);
+    pthread_mutex_unlock(&muxer->lock);
+    return status;
+}
+
+int muxer_write(Muxer *muxer, AVPacket *packet, FlnError *error)
+{
+    AVPacket *own = av_packet_alloc();
+    if (!own)
+        return fail_memory(error);
+    av_packet_move_ref(own, packet);
+    pthread_mutex_lock(&muxer->lock);
+    const int status = write_or_hold(muxer, own, error);
+    pthread_mutex_unlock(&muxer->lock);
+    return status;
+}
+
+int muxer_set_horizon(Muxer *muxer, int64_t time, FlnError *error)
+{
+    pthread_mutex_lock(&muxer->lock);
+    muxer->horizon = time;
+    const int status = release_waiting(muxer, error);
+    pthread_mutex_unlock(&muxer->lock);
+    return status;
+}
+
+int muxer_finish(Muxer *muxer, bool is_interrupted, FlnError *error)
+{
+    TRY(check_written(muxer, av_write_trailer(muxer->container), error));
+    return destination_commit(&muxer->destination, muxer->container, is_interrupted, error);
+}
+
+void muxer_close(Muxer *muxer)
+{
+    for (AVPacket *packet; muxer->waiting && av_fifo_read(muxer->waiting, &packet, 1) >= 0;)
+        av_packet_free(&packet);
+    av_fifo_freep2(&muxer->waiting);
+    av_freep(&muxer->last_dts);
+    destination_close(&muxer->destination, muxer->container);
+    avformat_free_context(muxer->container);
+    muxer->container = NULL;
+}

@@ -1,0 +1,39 @@
+/* Writes packets from any thread. They wait until muxer_start(), since the header needs the video's
+ * first frame. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include <libavutil/fifo.h>
+
+#include "encode/destination.h"
+
+typedef struct Muxer {
+    AVFormatContext *container;
+    Destination destination;
+    _Atomic int64_t bytes, position; /* so far; microseconds */
+
+    pthread_mutex_t lock; /* for the rest */
+    bool has_started;
+    AVFifo *waiting;   /* AVPacket pointers */
+    int64_t horizon;   /* packets from this time on wait */
+    int64_t *last_dts; /* by stream */
+    int64_t packets;
+} Muxer;
+
+/* Close it even after a failure. */
+int muxer_open(Muxer *muxer, const char *name, const char *input, Flags *flags, FlnError *error);
+int muxer_start(Muxer *muxer, FlnError *error);
+/* Takes the packet's reference. Its time_base and stream_index must be set. */
+int muxer_write(Muxer *muxer, AVPacket *packet, FlnError *error);
+/* Holds back the packets at or after `time` of every stream but video, until it is moved on. What
+ * is still held at the end is dropped: this is how sound ends with a video cut by -frames. */
+int muxer_set_horizon(Muxer *muxer, int64_t time, FlnError *error);
+int muxer_finish(Muxer *muxer, bool is_interrupted, FlnError *error);
+void muxer_close(Muxer *muxer);
+
+bool muxer_is(const Muxer *muxer, const char *names);
+#define MP4_FAMILY "mp4,mov,ipod,ismv,3gp,3g2,psp,f4v"
+/* Outputs that are looked at and not kept, so that nothing is lost by leaving it out of them. */
+#define SINKS "null,framemd5,framecrc,framehash,md5,crc,hash,streamhash"

@@ -1,0 +1,263 @@
+#include "encode/output.h"
+
+#include <string.h>
+
+#include <libavutil/avstring.h>
+
+#include "base/text.h"
+#include "encode/capacity.h"
+#include "encode/selection.h"
+#include "encode/tags.h"
+
+int output_open(Output *output, FlnError *error)
+{
+    const OutputRequest *request = &output->request;
+    TRY(flags_cut(request->flags, &output->cut, error));
+    return muxer_open(&output->muxer, request->name, request->input_name, request->flags, error);
+}
+
+static int find_encoder(const char *name, enum AVMediaType type, const AVCodec **found,
+                        FlnError *error)
+{
+    const AVCodecDescriptor *codec = avcodec_descriptor_get_by_name(name);
+    if (!(*found = avcodec_find_encoder_by_name(name)) && codec)
+        *found = avcodec_find_encoder(codec->id);
+    if (*found && (*found)->type == type)
+        return 0;
+    Nearest nearest = {.word = name};
+    void *state = NULL;
+    for (const AVCodec *other; (other = av_codec_iterate(&state));)
+        if (av_codec_is_encoder(other) && other->type == type)
+            nearest_offer(&nearest, other->name);
+    error_set(error, "this FFmpeg has no %s encoder \"%s\".", av_get_media_type_string(type), name);
+    nearest_suggest(&nearest, error);
+    return FLN_ERROR_USAGE;
+}
+
+/* The first option given for this track that only an encoder can honour, or NULL. */
+static const char *option_that_encodes(const Track *track, bool counts_codec_options)
+{
+    const enum AVMediaType type = track->in->codecpar->codec_type;
+    const char *names = type == AVMEDIA_TYPE_VIDEO   ? "filter,s,r,pix_fmt,aspect,frames"
+                        : type == AVMEDIA_TYPE_AUDIO ? "filter,ar,ac,sample_fmt"
+                                                     : "";
+    for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count;
+         flag++) {
+        const bool counts = av_match_name(flag->name, names) ||
+                            (counts_codec_options && av_match_name(flag->name, "b,q"));
+        if (counts && avformat_match_stream_specifier(track->muxer->container, track->out,
+                                                      flag->specifier) > 0)
+            return flag->name;
+    }
+    return NULL;
+}
+
+/* Sets track->encoder. Returns whether the track can be kept. */
+static int decide(const Output *output, Track *track, bool is_chained, const char *label,
+                  FlnError *error)
+{
+    const Muxer *muxer = track->muxer;
+    const char *format = muxer->container->oformat->name, *asked = track_flag(track, "c");
+    const enum AVMediaType type = track->in->codecpar->codec_type;
+    const bool copies = asked && !strcmp(asked, "copy");
+    const bool may_encode =
+        is_chained || type == AVMEDIA_TYPE_AUDIO || type == AVMEDIA_TYPE_SUBTITLE;
+    const char *forcing =
+        may_encode ? option_that_encodes(track, !copies && type == AVMEDIA_TYPE_AUDIO) : NULL;
+    if (copies && forcing)
+        return fail_usage(error,
+                          "%s cannot be both copied and changed by -%s. Remove one of the two.",
+                          label, forcing);
+    const bool is_bitmap =
+        type == AVMEDIA_TYPE_SUBTITLE && !is_text_subtitle(track->in->codecpar->codec_id);
+    if (asked && !copies && may_encode && !is_bitmap) {
+        TRY(find_encoder(asked, type, &track->encoder, error));
+        if (type == AVMEDIA_TYPE_SUBTITLE && !is_text_subtitle(track->encoder->id))
+            return fail_usage(error, "%s is text, and cannot become pictures for %s.", label,
+                              asked);
+        return true;
+    }
+    /* What was asked for by name is tried, even where we do not know that it fits. */
+    if (copies &&
+        (is_chained || (type == AVMEDIA_TYPE_AUDIO && muxer->container->oformat->audio_codec)))
+        return true;
+    if (!is_chained && !forcing && can_hold_copy(muxer, track->in))
+        return true;
+    if (may_encode && avcodec_find_decoder(track->in->codecpar->codec_id))
+        track->encoder = default_encoder(muxer, output->request.name, track->in);
+    if (is_chained && !track->encoder)
+        return muxer->container->oformat->video_codec
+                   ? fail(error, AVERROR_ENCODER_NOT_FOUND,
+                          "this FFmpeg cannot make %s into the usual video for %s. Choose an "
+                          "encoder with -c:v.",
+                          label, format)
+                   : false;
+    if (track->encoder && !is_chained && !forcing && !muxer_is(muxer, SINKS))
+        log_notice(track->log, "%s cannot hold %s as it is, so it is converted to %s.", format,
+                   label, track->encoder->name);
+    return track->encoder != NULL;
+}
+
+static bool is_described(const AVStream *stream)
+{
+    const AVCodecParameters *in = stream->codecpar;
+    if (in->codec_type == AVMEDIA_TYPE_AUDIO)
+        return in->sample_rate > 0 && in->ch_layout.nb_channels > 0;
+    return !is_moving_picture(stream) || in->width > 0;
+}
+
+/* Specifiers such as a:1 count the output's streams, and libavformat cannot take a stream back. So
+ * a track is decided in a scratch container that has the tracks kept so far. */
+static int decide_on_trial(const Output *output, Track *track, bool is_chained, const char *label,
+                           FlnError *error)
+{
+    Muxer trial = {0};
+    TRY(check(error,
+              avformat_alloc_output_context2(&trial.container, output->muxer.container->oformat,
+                                             NULL, NULL),
+              "set the output up"));
+    trial.container->strict_std_compliance = output->muxer.container->strict_std_compliance;
+    Track candidate = *track;
+    candidate.muxer = &trial;
+    int status = 0;
+    for (int i = 0; status >= 0 && i <= output->count; i++) {
+        const AVStream *in = output->tracks[i].in;
+        if (!(candidate.out = avformat_new_stream(trial.container, NULL)) ||
+            av_dict_copy(&candidate.out->metadata, in->metadata, 0) < 0) {
+            status = fail_memory(error);
+            break;
+        }
+        candidate.out->codecpar->codec_type = in->codecpar->codec_type;
+        candidate.out->disposition = in->disposition;
+    }
+    if (status >= 0)
+        status = decide(output, &candidate, is_chained, label, error);
+    track->encoder = candidate.encoder;
+    avformat_free_context(trial.container);
+    return status;
+}
+
+static int open_track(Output *output, Track *track, FlnError *error)
+{
+    const enum AVMediaType type = track->in->codecpar->codec_type;
+    if (!(track->out = avformat_new_stream(output->muxer.container, NULL)))
+        return fail_memory(error);
+    output->count++;
+    track->out->codecpar->codec_type = type;
+    track->out->disposition = track->in->disposition;
+    TRY(tags_carry_track(track, error));
+    if (track->in->disposition & AV_DISPOSITION_ATTACHED_PIC)
+        return cover_track_open(track, error);
+    if (!track->encoder)
+        return copy_track_open(track, error);
+    if (type == AVMEDIA_TYPE_VIDEO)
+        return video_encoder_open(&output->video, track, error);
+    return type == AVMEDIA_TYPE_AUDIO ? audio_track_open(track, error)
+                                      : subtitle_track_open(track, error);
+}
+
+static int add_track(Output *output, AVStream *stream, Cut input_cut, bool is_chained,
+                     FlnError *error)
+{
+    const Muxer *muxer = &output->muxer;
+    Track *track = &output->tracks[output->count];
+    *track = (Track){&output->muxer,
+                     output->request.flags,
+                     output->request.log,
+                     stream,
+                     .before = {0, input_cut.end - input_cut.start},
+                     .after = output->cut,
+                     .is_cut_at_start = input_cut.start || output->cut.start};
+    char label[96];
+    describe_stream(stream, label);
+    if (!is_chained && !is_described(stream))
+        return log_loss(
+            track->log, error,
+            "%s is dropped: the input does not describe it. A larger -probesize may help.", label);
+    const int is_kept = decide_on_trial(output, track, is_chained, label, error);
+    TRY(is_kept);
+    if (is_kept)
+        return open_track(output, track, error);
+    return muxer_is(muxer, SINKS)
+               ? 0
+               : log_loss(track->log, error, "%s cannot hold %s, so it is dropped.",
+                          muxer->container->oformat->name, label);
+}
+
+int output_plan(Output *output, AVFormatContext *input, Cut input_cut, FlnError *error)
+{
+    Flags *flags = output->request.flags;
+    Selection selection;
+    TRY(select_streams(&selection, input, flags, error));
+    if (!(output->tracks = av_calloc((size_t)selection.count + 1, sizeof *output->tracks)))
+        return fail_memory(error);
+    bool has_video = false;
+    for (int i = 0; i < selection.count; i++) {
+        AVStream *stream = selection.streams[i];
+        const bool is_chained = !has_video && is_moving_picture(stream);
+        has_video |= is_chained;
+        if (is_chained || !output->request.is_video_only)
+            TRY(add_track(output, stream, input_cut, is_chained, error));
+    }
+    if (!output->count)
+        return fail(error, AVERROR_STREAM_NOT_FOUND,
+                    "no track of the input is left for the output.");
+    const Cut whole = {input_cut.start + output->cut.start,
+                       FFMIN(input_cut.end, input_cut.start + output->cut.end)};
+    if (output->request.is_video_only)
+        return 0;
+    TRY(tags_carry_file(&output->muxer, input, whole, flags, output->request.log, error));
+    /* -b:a and its like are harmless on a file that happens to have no such track. */
+    for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
+        bool has_match = !*flag->specifier;
+        for (int i = 0; i < output->count; i++)
+            has_match |= avformat_match_stream_specifier(
+                             output->muxer.container, output->tracks[i].out, flag->specifier) > 0;
+        flag->is_used |= !has_match;
+    }
+    return flags_check_used(flags, "the encoders or the muxer of this output", error);
+}
+
+int output_start(Output *output, FlnError *error)
+{
+    TRY(destination_open(&output->muxer.destination, output->muxer.container, error));
+    return output->video.track ? 0 : muxer_start(&output->muxer, error);
+}
+
+int output_put_packet(Output *output, const AVPacket *packet, FlnError *error)
+{
+    for (Track *track = output->tracks; track < output->tracks + output->count; track++) {
+        if (!track->put)
+            continue;
+        if (!packet) {
+            TRY(track->put(track, NULL, error));
+        } else if (packet->stream_index == track->in->index && !track->is_done) {
+            AVPacket *own = av_packet_clone(packet);
+            const int status = own ? track->put(track, own, error) : fail_memory(error);
+            av_packet_free(&own);
+            TRY(status);
+        }
+    }
+    return 0;
+}
+
+int64_t output_damage(const Output *output)
+{
+    int64_t damaged = 0;
+    for (int i = 0; i < output->count; i++)
+        damaged += output->tracks[i].damaged;
+    return damaged;
+}
+
+void output_close(Output *output)
+{
+    video_encoder_close(&output->video);
+    for (Track *track = output->tracks; track < output->tracks + output->count; track++) {
+        if (track->close)
+            track->close(track);
+        av_free(track->state);
+    }
+    av_freep(&output->tracks);
+    output->count = 0;
+    muxer_close(&output->muxer);
+}

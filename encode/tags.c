@@ -1,0 +1,164 @@
+#include "encode/tags.h"
+
+#include <string.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+
+/* About the old file's bytes, and untrue of the new one's. */
+#define FILE_FACTS "encoder,duration,major_brand,minor_version,compatible_brands," PART_TAG
+#define MP4_TAGS                                                                                   \
+    "title,artist,album_artist,composer,album,date,comment,genre,copyright,grouping,lyrics,"       \
+    "description,synopsis,show,episode_id,network,keywords,episode_sort,season_number,media_type," \
+    "hd_video,gapless_playback,compilation,track,disc,creation_time,location,location-eng,"        \
+    "timecode"
+#define MOV_TAGS                                                                                   \
+    "title,artist,album,date,comment,genre,copyright,description,make,model,location,location-"    \
+    "eng,keywords,creation_time,timecode"
+
+static const AVDictionaryEntry *next_tag(const AVDictionary *tags, const AVDictionaryEntry *tag)
+{
+    return av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX);
+}
+
+static bool is_stale(const char *key, bool is_encoded)
+{
+    static const char *const statistics[] = {"BPS", "NUMBER_OF_", "_STATISTICS_", "vendor_id",
+                                             "encoder"};
+    for (int i = 0; is_encoded && i < COUNT_OF(statistics); i++)
+        if (av_stristart(key, statistics[i], NULL))
+            return true;
+    return av_stristart(key, "DURATION", NULL) || !strcmp(key, "rotate");
+}
+
+static bool is_turned_off(Flags *flags, const char *name)
+{
+    const char *value = flags_get(flags, name, NULL, NULL);
+    return value && !strcmp(value, "-1");
+}
+
+static int set_tag(AVDictionary **tags, const char *assignment, FlnError *error)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return fail_usage(error, "-metadata takes KEY=VALUE, not \"%s\".", assignment);
+    char *key = av_strndup(assignment, (size_t)(equals - assignment));
+    return !key || av_dict_set(tags, key, equals[1] ? equals + 1 : NULL, AV_DICT_DONT_STRDUP_KEY) <
+                       0
+               ? fail_memory(error)
+               : 0;
+}
+
+int tags_carry_track(const Track *track, FlnError *error)
+{
+    /* An attachment is nothing without its name. */
+    const bool is_attached = track->in->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT;
+    const bool carries = is_attached || !is_turned_off(track->flags, "map_metadata");
+    for (const AVDictionaryEntry *tag = NULL;
+         carries && (tag = next_tag(track->in->metadata, tag));)
+        if (!is_stale(tag->key, track->encoder) &&
+            av_dict_set(&track->out->metadata, tag->key, tag->value, 0) < 0)
+            return fail_memory(error);
+    for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count;
+         flag++) {
+        const char *specifier = flag->specifier;
+        if (!strcmp(flag->name, "metadata") && *specifier == 's' &&
+            avformat_match_stream_specifier(track->muxer->container, track->out,
+                                            specifier + 1 + (specifier[1] == ':')) > 0)
+            TRY(set_tag(&track->out->metadata, flag->value, error));
+    }
+    return 0;
+}
+
+static int carry_chapters(AVFormatContext *output, const AVFormatContext *input, Cut cut,
+                          FlnError *error)
+{
+    const int64_t origin = input->start_time == AV_NOPTS_VALUE ? 0 : FFMAX(input->start_time, 0);
+    for (unsigned i = 0; i < input->nb_chapters; i++) {
+        const AVChapter *old = input->chapters[i];
+        const int64_t from = to_ticks(origin + cut.start, old->time_base),
+                      to = to_ticks(origin + cut.end, old->time_base);
+        if ((old->end <= from && old->start < from) || old->start >= to)
+            continue;
+        AVChapter *chapter = av_mallocz(sizeof *chapter);
+        if (!chapter ||
+            av_dynarray_add_nofree(&output->chapters, (int *)&output->nb_chapters, chapter) < 0) {
+            av_free(chapter);
+            return fail_memory(error);
+        }
+        *chapter = (AVChapter){old->id, old->time_base, FFMAX(old->start, from) - from,
+                               av_clip64(old->end, from, to) - from};
+        if (av_dict_copy(&chapter->metadata, old->metadata, 0) < 0)
+            return fail_memory(error);
+    }
+    return 0;
+}
+
+/* MP4 keeps tags of any name only in a form that has no room for a cover. */
+static int keep_free_tags(Muxer *muxer, const char *example, const Log *log, FlnError *error)
+{
+    for (unsigned i = 0; i < muxer->container->nb_streams; i++)
+        if (muxer->container->streams[i]->disposition & AV_DISPOSITION_ATTACHED_PIC)
+            return !strcmp(example, PART_TAG)
+                       ? fail_usage(error,
+                                    "an MP4 part cannot hold a cover picture. Name the parts .mkv.")
+                       : log_loss(log, error,
+                                  "MP4 cannot hold both a cover picture and tags such as \"%s\", "
+                                  "which are dropped.",
+                                  example);
+    return check(
+        error,
+        av_opt_set(muxer->container, "movflags", "+use_metadata_tags", AV_OPT_SEARCH_CHILDREN),
+        "keep the tags");
+}
+
+int tags_add_own(Muxer *muxer, const char *key, const char *value, const Log *log, FlnError *error)
+{
+    if (av_dict_set(&muxer->container->metadata, key, value, 0) < 0)
+        return fail_memory(error);
+    return muxer_is(muxer, MP4_FAMILY) ? keep_free_tags(muxer, key, log, error) : 0;
+}
+
+static int check_room(Muxer *muxer, const Log *log, FlnError *error)
+{
+    const AVFormatContext *output = muxer->container;
+    if (muxer_is(muxer, SINKS))
+        return 0;
+    if (output->nb_chapters && !muxer_is(muxer, MP4_FAMILY ",matroska,webm,nut,ogg,ogv,asf,mp3"))
+        TRY(log_loss(log, error, "%s cannot hold chapters, so %u are dropped.",
+                     output->oformat->name, output->nb_chapters));
+    const bool has_no_tags = output->oformat->flags & AVFMT_NOTIMESTAMPS ||
+                             muxer_is(muxer, "mpegts,mpeg,vob,dvd,yuv4mpegpipe,hls");
+    for (const AVDictionaryEntry *tag = NULL; (tag = next_tag(output->metadata, tag));) {
+        if (muxer_is(muxer, MP4_FAMILY) &&
+            !av_match_name(tag->key, muxer_is(muxer, "mov") ? MOV_TAGS : MP4_TAGS))
+            return keep_free_tags(muxer, tag->key, log, error);
+        if (has_no_tags && !av_match_name(tag->key, "creation_time,service_name,service_provider"))
+            return log_loss(log, error, "%s cannot hold tags such as \"%s\", which are dropped.",
+                            output->oformat->name, tag->key);
+    }
+    return 0;
+}
+
+int tags_carry_file(Muxer *muxer, const AVFormatContext *input, Cut cut, Flags *flags,
+                    const Log *log, FlnError *error)
+{
+    AVFormatContext *output = muxer->container;
+    const bool carries = !is_turned_off(flags, "map_metadata");
+    for (const AVDictionaryEntry *tag = NULL; carries && (tag = next_tag(input->metadata, tag));)
+        if (!av_match_name(tag->key, FILE_FACTS) &&
+            av_dict_set(&output->metadata, tag->key, tag->value, 0) < 0)
+            return fail_memory(error);
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
+        if (strcmp(flag->name, "metadata") != 0 || *flag->specifier == 's')
+            continue;
+        if (*flag->specifier && strcmp(flag->specifier, "g") != 0)
+            return fail_usage(
+                error, "-metadata takes :g for the file or :s:SPECIFIER for tracks, not :%s.",
+                flag->specifier);
+        TRY(set_tag(&output->metadata, flag->value, error));
+    }
+    if (!is_turned_off(flags, "map_chapters"))
+        TRY(carry_chapters(output, input, cut, error));
+    return check_room(muxer, log, error);
+}

@@ -1,0 +1,117 @@
+#include "encode/track.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/intreadwrite.h>
+
+bool track_cut_cue(const Track *track, AVPacket *packet)
+{
+    if (packet->pts == AV_NOPTS_VALUE)
+        return true;
+    const Cut cut = track_cut(track);
+    const int64_t start = to_ticks(cut.start, packet->time_base),
+                  end = to_ticks(cut.end, packet->time_base);
+    const int64_t from = FFMAX(packet->pts, start), to = FFMIN(packet->pts + packet->duration, end);
+    if (packet->duration ? from >= to : packet->pts < start || packet->pts >= end)
+        return false;
+    packet->duration = packet->duration ? to - from : 0;
+    packet->pts = packet->dts = from - start;
+    return true;
+}
+
+int track_write(const Track *track, AVPacket *packet, FlnError *error)
+{
+    packet->stream_index = track->out->index;
+    return muxer_write(track->muxer, packet, error);
+}
+
+int track_open_decoder(const Track *track, AVCodecContext **decoder, FlnError *error)
+{
+    const AVCodecParameters *parameters = track->in->codecpar;
+    const AVCodec *codec = avcodec_find_decoder(parameters->codec_id);
+    if (!codec)
+        return fail(error, AVERROR_DECODER_NOT_FOUND, "this FFmpeg has no decoder for %s.",
+                    avcodec_get_name(parameters->codec_id));
+    if (!(*decoder = avcodec_alloc_context3(codec)))
+        return fail_memory(error);
+    TRY(check(error, avcodec_parameters_to_context(*decoder, parameters), "set a decoder up"));
+    (*decoder)->pkt_timebase = track->in->time_base;
+    return check(error, avcodec_open2(*decoder, codec, NULL), "open a decoder");
+}
+
+int track_allocate_encoder(const Track *track, AVCodecContext **allocated, FlnError *error)
+{
+    AVCodecContext *encoder = *allocated = avcodec_alloc_context3(track->encoder);
+    if (!encoder)
+        return fail_memory(error);
+    encoder->thread_count = 0;
+    AVDictionary *options = NULL;
+    int status = flags_for_codec(track->flags, track->encoder, track->muxer->container, track->out,
+                                 &options, error);
+    if (status >= 0)
+        status = options_apply(encoder, options, error);
+    av_dict_free(&options);
+    TRY(status);
+
+    const char *quality = track_flag(track, "q");
+    if (quality) {
+        char *end;
+        const double value = strtod(quality, &end);
+        if (end == quality || *end || !(value >= 0 && value <= 1000))
+            return fail_usage(error, "-q takes a number from 0 to 1000, not \"%s\".", quality);
+        encoder->flags |= AV_CODEC_FLAG_QSCALE;
+        encoder->global_quality = (int)(value * FF_QP2LAMBDA);
+    }
+    if (encoder->flags & (AV_CODEC_FLAG_PASS1 | AV_CODEC_FLAG_PASS2))
+        return fail_usage(error, "two-pass encoding is not supported.");
+    if (track->muxer->container->oformat->flags & AVFMT_GLOBALHEADER)
+        encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    return 0;
+}
+
+int track_apply_tag(const Track *track, FlnError *error)
+{
+    const char *tag = track_flag(track, "tag");
+    if (!tag)
+        return 0;
+    char *end;
+    const unsigned long number = strtoul(tag, &end, 0);
+    if (*end && strlen(tag) != 4)
+        return fail_usage(error, "-tag takes four characters, such as hvc1, not \"%s\".", tag);
+    track->out->codecpar->codec_tag = *end ? AV_RL32(tag) : (uint32_t)number;
+    return 0;
+}
+
+int track_open_encoder(const Track *track, AVCodecContext *encoder, FlnError *error)
+{
+    const char *name = track->encoder->name;
+    const int status = avcodec_open2(encoder, track->encoder, NULL);
+    if (status < 0 && strstr(name, "nvenc"))
+        return fail(
+            error, status,
+            "cannot open the encoder %s: %s.\nIt needs an NVIDIA driver and a card with NVENC, "
+            "which the A100 and H100 lack. Use -c:v libx264 or libx265 instead.",
+            name, av_err2str(status));
+    if (status < 0)
+        return fail(error, status, "cannot open the encoder %s: %s. Check its options.", name,
+                    av_err2str(status));
+    TRY(check(error, avcodec_parameters_from_context(track->out->codecpar, encoder),
+              "describe a track"));
+    track->out->time_base = encoder->time_base;
+    return track_apply_tag(track, error);
+}
+
+void describe_stream(const AVStream *stream, char text[96])
+{
+    const char *type = av_get_media_type_string(stream->codecpar->codec_type);
+    const AVDictionaryEntry *language = av_dict_get(stream->metadata, "language", NULL, 0);
+    (void)snprintf(text, 96, "track %d (%s, %s%s%.8s)", stream->index,
+                   stream->disposition & AV_DISPOSITION_ATTACHED_PIC ? "cover picture"
+                   : type                                            ? type
+                                                                     : "unknown",
+                   avcodec_get_name(stream->codecpar->codec_id), language ? ", " : "",
+                   language ? language->value : "");
+}

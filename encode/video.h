@@ -1,0 +1,43 @@
+/* The encoder of the chain's frames. It opens on the first, which has all that the header needs. */
+#pragma once
+
+#include "base/format.h"
+#include "encode/track.h"
+
+enum { REMEMBERED_FRAMES = 512 }; /* more than any encoder holds back */
+
+typedef struct VideoEncoder VideoEncoder;
+
+struct VideoEncoder {
+    Track *track;
+    AVCodecContext *codec;
+    AVPacket *packet;
+    enum AVPixelFormat forced_pix_fmt;
+    AVRational display_aspect; /* from -aspect, or 0 */
+    int64_t frame_limit;
+    Cut stretch; /* of the output's time; frames outside it belong to other parts */
+
+    /* Set before the first frame is put. */
+    AVRational frame_rate;
+    bool may_use_card;
+    /* Called between opening the encoder and writing the header, or NULL. */
+    int (*on_open)(void *opaque, const VideoEncoder *encoder, FlnError *error);
+    void *opaque;
+
+    _Atomic int64_t frames;
+    struct {
+        int64_t pts, duration;
+    } recent[REMEMBERED_FRAMES];
+    bool hit_limit;
+};
+
+/* Close it even after a failure. */
+int video_encoder_open(VideoEncoder *encoder, Track *track, FlnError *error);
+void video_encoder_close(VideoEncoder *encoder);
+/* The format nearest to the chain's that it can take; a ChooseOutput. */
+int video_encoder_choose(void *encoder, VideoFormat *format, bool *on_card, FlnError *error);
+/* The frame's time_base must be set. Sets track->is_done when it wants no more. */
+int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error);
+/* Gives up the frames that are still inside `grace_ns` after it has seen `stop`. */
+int video_encoder_finish(VideoEncoder *encoder, const atomic_bool *stop, int64_t grace_ns,
+                         FlnError *error);

@@ -1,0 +1,28 @@
+/* Frames that loop in host memory, for timing a chain without its codecs. */
+#pragma once
+
+#include "base/flags.h"
+#include "base/pool.h"
+
+enum { FOOTAGE_FRAMES = 12 };
+
+typedef struct Footage {
+    AVFrame **frames;
+    int count;
+    VideoFormat format;
+} Footage;
+
+/* Free any of these even after a failure. */
+int footage_decode(Footage *footage, const char *path, Flags *flags, const Log *log,
+                   FlnError *error);
+/* Textured and noisy, and moving from field to field if the format is interlaced. */
+int footage_generate(Footage *footage, const VideoFormat *format, int count, FlnError *error);
+/* `count` frames in their own memory from `allocator`, as a decoder would leave them. */
+int footage_copy(Footage *copy, const Footage *footage, int count, Allocator allocator,
+                 FlnError *error);
+/* The same pictures after a chain, on the CPU. */
+int footage_filter(Footage *filtered, const Footage *footage, const char *chain, FlnError *error);
+void footage_free(Footage *footage);
+
+/* At 30000/1001 frames a second, with square pixels. */
+VideoFormat footage_format(int width, int height, enum AVPixelFormat pix_fmt, bool interlaced);

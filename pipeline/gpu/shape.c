@@ -1,0 +1,33 @@
+/* What a group on the card would do. The planner asks this too, with or without CUDA. */
+#include "pipeline/gpu/gpu.h"
+
+/* Batches hide the recursions' latency and the calls' cost; three of them are on the card at once.
+ */
+enum { BATCH_BYTES = 112 << 20, SMALL_FRAME = 1 << 20, BATCH_FRAMES = 8, SMALL_BATCH_FRAMES = 16 };
+
+int gpu_batch_size(const Settings *settings, Stretch stretch)
+{
+    if (!settings_use(settings, OPT_OVERLAP))
+        return 1;
+    const size_t input = format_bytes(stretch_in(stretch));
+    size_t bytes = input, rate = 1;
+    for (int i = 0; i < stretch.count; i++) {
+        const Stage *stage = stretch_step(stretch, i)->stage;
+        rate <<= stage->doubles_rate;
+        bytes += rate * (format_bytes(&stage->out) + stage->gpu_scratch_size / 3);
+    }
+    const size_t most = input < SMALL_FRAME ? SMALL_BATCH_FRAMES : BATCH_FRAMES;
+    return (int)FFMAX(1, FFMIN(BATCH_BYTES / bytes, most));
+}
+
+bool gpu_plane_crosses(Stretch stretch, int plane)
+{
+    bool crosses = !stretch.count;
+    for (int i = 0; i < stretch.count; i++) {
+        const Stage *stage = stretch_step(stretch, i)->stage;
+        crosses |= stage->is_window || stage->rows[plane];
+        for (int reader = 0; reader < MAX_PLANES; reader++)
+            crosses |= stage_reads(stage, reader, plane);
+    }
+    return crosses;
+}

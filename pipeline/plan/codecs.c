@@ -1,0 +1,51 @@
+#include "pipeline/plan/codecs.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+
+typedef struct Guess {
+    const char *names;
+    double value;
+} Guess;
+
+static double look_up(const Guess *guesses, const char *name)
+{
+    while (guesses->names && !av_match_name(name, guesses->names))
+        guesses++;
+    return guesses->value;
+}
+
+double decoder_pixel_cost(const AVCodecContext *decoder)
+{
+    static const Guess nanoseconds[] = {{"rawvideo", 0.2},
+                                        {"mpeg1video,mpeg2video,mpeg4,dvvideo", 1},
+                                        {"ffv1,jpeg2000", 20},
+                                        {NULL, 3}};
+    return decoder->hw_device_ctx
+               ? 0.1e-9
+               : 1e-9 * look_up(nanoseconds, avcodec_get_name(decoder->codec_id));
+}
+
+double encoder_pixel_cost(const AVCodecContext *encoder)
+{
+    static const Guess nanoseconds[] = {{"wrapped_avframe,h264_nvenc,hevc_nvenc,av1_nvenc", 0},
+                                        {"rawvideo", 0.5},
+                                        {"mpeg1video,mpeg2video,mpeg4,mjpeg,huffyuv,utvideo", 4},
+                                        {"libx265,libsvtav1,libvpx-vp9", 120},
+                                        {"libaom-av1", 1000},
+                                        {NULL, 35}};
+    static const Guess presets[] = {{"ultrafast", 0.12},
+                                    {"superfast", 0.25},
+                                    {"veryfast", 0.4},
+                                    {"faster,fast", 0.7},
+                                    {"slow", 1.6},
+                                    {"slower,veryslow,placebo", 5},
+                                    {NULL, 1}};
+    double cost = 1e-9 * look_up(nanoseconds, encoder->codec->name);
+    uint8_t *preset = NULL;
+    if (encoder->codec->priv_class && av_opt_get(encoder->priv_data, "preset", 0, &preset) >= 0 &&
+        preset)
+        cost *= look_up(presets, (const char *)preset);
+    av_free(preset);
+    return cost;
+}

@@ -1,0 +1,82 @@
+/* What a machine costs, as measured or as modelled. Times are seconds and rates are bytes a second.
+ * docs/placement.md describes the saved form. */
+#pragma once
+
+#include "base/json.h"
+#include "pipeline/gpu/gpu.h"
+
+enum {
+    MAX_STAGE_COSTS = 256,
+    MAX_FOREIGN_COSTS = 128,
+    MAX_SCALING = 16,
+    SMALL_PIXELS = 352 * 288,   /* a frame that stays in a core's cache */
+    LARGE_PIXELS = 1920 * 1080, /* and one that does not */
+};
+
+/* One of a stage's typical settings. Costs are for one of stage_operations(). */
+typedef struct StageCost {
+    char name[32];
+    double depth;                /* 8 or 10 */
+    double intensity;            /* operations for each output pixel */
+    double cpu_small, cpu_large; /* on one thread */
+    double gpu_small, gpu_large; /* in batches */
+    double gpu_alone;            /* one large frame at a time */
+} StageCost;
+
+/* One of libavfilter's, with the options that it was given. Costs are for an input pixel. */
+typedef struct ForeignCost {
+    char key[32];
+    double elapsed, processor;
+} ForeignCost;
+
+/* How much more gets done with this many threads than with one. */
+typedef struct Scaling {
+    double threads, computing, streaming;
+} Scaling;
+
+typedef struct CpuProfile {
+    char name[128], isa[16];
+    double threads;
+    double frame_overhead; /* a group's bookkeeping for one frame */
+    double handover;       /* the least time between frames that go to the workers */
+    double stream_rate;    /* one core, reading and writing frames that are not in its cache */
+    double traffic_cost;   /* of a byte that fusion keeps in the cache */
+} CpuProfile;
+
+typedef struct GpuProfile {
+    char name[128]; /* "" if there is none */
+    double startup;
+    double group_overhead, stage_overhead; /* the host's bookkeeping and calls for one frame */
+    Ceilings ceilings;
+} GpuProfile;
+
+typedef struct Profile {
+    char name[128];
+    char derivation[1024]; /* how a modelled profile was made; "" for a measured one */
+    CpuProfile cpu;
+    GpuProfile gpu;
+    Scaling scaling[MAX_SCALING];
+    StageCost stages[MAX_STAGE_COSTS];
+    ForeignCost foreign[MAX_FOREIGN_COSTS];
+    int scaling_count, stage_count, foreign_count;
+} Profile;
+
+json_t *profile_to_json(const Profile *profile);
+int profile_from_json(Profile *profile, const json_t *document, FlnError *error);
+int profile_load(Profile *profile, const char *path, FlnError *error);
+int profile_save(const Profile *profile, const char *path, FlnError *error);
+
+/* The entry nearest to this step in depth and intensity, or NULL. */
+const StageCost *profile_stage(const Profile *profile, const Step *step);
+const ForeignCost *profile_foreign(const Profile *profile, const Step *step, int threads);
+void foreign_cost_key(const Step *step, int threads, char key[32]);
+
+static inline double format_pixels(const VideoFormat *format)
+{
+    return (double)format->width * format->height;
+}
+
+static inline double step_intensity(const Step *step)
+{
+    return stage_operations(step->stage) / format_pixels(&step->out);
+}

@@ -1,0 +1,428 @@
+#include "pipeline/transcode.h"
+
+#include <libavutil/avstring.h>
+
+#include "base/json.h"
+#include "pipeline/queue.h"
+
+enum {
+    DECODED_FRAMES = 4,
+    FILTERED_FRAMES = 8, /* the card hands over a batch at a time */
+    TICK_NS = 100000000,
+    FLUSH_NS = 900000000,            /* what the encoder gets after a cancel */
+    INTERLEAVING = 5 * AV_TIME_BASE, /* how late in the file a packet may be */
+};
+
+typedef enum Role { ROLE_DECODE, ROLE_CHAIN, ROLE_ENCODE, ROLE_TRACKS, ROLE_COUNT } Role;
+
+typedef struct Run {
+    Session *session;
+    Queue decoded, filtered, packets;
+    int64_t start, busy[ROLE_COUNT];
+    double duration;
+    bool was_finished;                    /* a part that needs no work */
+    atomic_bool is_running, is_cancelled; /* the session is open; the caller said stop */
+    atomic_bool tracks_are_done;
+    _Atomic int64_t video_end; /* where -frames ended it, or ENDLESS */
+
+    pthread_mutex_t lock; /* for the rest */
+    pthread_cond_t changed;
+    bool has_ended;
+    int status;
+    FlnError error;
+} Run;
+
+typedef struct Thread {
+    Run *run;
+    int (*work)(Run *run, FlnError *error);
+    int64_t *busy;
+    pthread_t handle;
+    bool has_started;
+} Thread;
+
+static void release_frame(void *frame)
+{
+    av_frame_free((AVFrame **)&frame);
+}
+
+static void release_packet(void *packet)
+{
+    av_packet_free((AVPacket **)&packet);
+}
+
+static void stop(Run *run)
+{
+    run->session->stop = true;
+    queue_shut(&run->decoded);
+    queue_shut(&run->filtered);
+    queue_shut(&run->packets);
+}
+
+/* The first failure is the cause; the others follow from stopping. */
+static void record_failure(Run *run, int status, const FlnError *error)
+{
+    if (status >= 0 || (status == AVERROR_EXIT && run->session->stop))
+        return;
+    pthread_mutex_lock(&run->lock);
+    if (!run->status) {
+        run->status = status;
+        run->error = *error;
+    }
+    pthread_mutex_unlock(&run->lock);
+    stop(run);
+}
+
+static Trace *trace_of(const Run *run)
+{
+    return chain_timings(run->session->chain)->trace;
+}
+
+/* Subtitles cannot say that they are done, so reading goes a little past the cut for them. */
+static bool wants_packets(const Run *run)
+{
+    const Session *session = run->session;
+    const int64_t latest = session->source.timeline.latest;
+    bool has_any = false;
+    for (const Track *track = session->output.tracks;
+         track < session->output.tracks + session->output.count; track++)
+        has_any |= track->put != NULL;
+    if (!has_any || latest > run->video_end + INTERLEAVING)
+        return false;
+    return !run->tracks_are_done || latest <= track_cut(session->output.tracks).end + INTERLEAVING;
+}
+
+static int read_item(Run *run, AVFrame **frame, AVPacket **packet, FlnError *error)
+{
+    Source *source = &run->session->source;
+    if ((!*frame && !(*frame = av_frame_alloc())) || (!*packet && !(*packet = av_packet_alloc())))
+        return fail_memory(error);
+    const int64_t start = now_ns();
+    const int item = source_read(source, *frame, *packet, error);
+    TRY(item);
+    if (item == ITEM_FRAME) {
+        trace_span(trace_of(run), TRACK_DECODE, "decode", start, now_ns());
+        source->video_ended |= !queue_put(&run->decoded, *frame);
+        *frame = NULL;
+    } else if ((*packet)->data) {
+        queue_put(&run->packets, *packet);
+        *packet = NULL;
+    } else {
+        av_packet_unref(*packet);
+    }
+    return 0;
+}
+
+static int decode(Run *run, FlnError *error)
+{
+    const Source *source = &run->session->source;
+    AVFrame *frame = NULL;
+    AVPacket *packet = NULL;
+    int status = 0;
+    while (status >= 0 && !run->session->stop) {
+        if (!source->video.codec || source->video_ended) {
+            queue_end(&run->decoded);
+            if (!wants_packets(run))
+                break;
+        }
+        status = read_item(run, &frame, &packet, error);
+    }
+    av_frame_free(&frame);
+    av_packet_free(&packet);
+    record_failure(run, status == AVERROR_EOF ? 0 : status, error);
+    queue_end(&run->decoded);
+    queue_end(&run->packets);
+    return 0;
+}
+
+/* AVERROR_EOF once the chain has ended, or the encoder wants no more. */
+static int pass_filtered(Run *run, FlnError *error)
+{
+    for (;;) {
+        AVFrame *frame = av_frame_alloc();
+        const int status =
+            frame ? fln_chain_receive(run->session->chain, frame, error) : fail_memory(error);
+        if (status < 0) {
+            av_frame_free(&frame);
+            return status == AVERROR(EAGAIN) ? 0 : status;
+        }
+        if (!queue_put(&run->filtered, frame))
+            return AVERROR_EOF;
+    }
+}
+
+static int filter(Run *run, FlnError *error)
+{
+    Session *session = run->session;
+    int status = 0;
+    for (bool is_first = true; status >= 0; is_first = false) {
+        AVFrame *frame = queue_get(&run->decoded);
+        status = session->stop ? AVERROR_EOF : fln_chain_send(session->chain, frame, error);
+        if (status >= 0 && frame && is_first) {
+            session->output.video.frame_rate = chain_route(session->chain)->out.frame_rate;
+            video_decoder_use_memory(&session->source.video, chain_input_allocator(session->chain));
+        }
+        av_frame_free(&frame);
+        if (status >= 0)
+            status = pass_filtered(run, error);
+    }
+    record_failure(run, status == AVERROR_EOF ? 0 : status, error);
+    queue_shut(&run->decoded);
+    queue_end(&run->filtered);
+    return 0;
+}
+
+static int encode(Run *run, FlnError *error)
+{
+    Session *session = run->session;
+    VideoEncoder *encoder = &session->output.video;
+    for (AVFrame *frame; !encoder->track->is_done && (frame = queue_get(&run->filtered));) {
+        const int64_t start = now_ns();
+        const int64_t time =
+            frame->pts == AV_NOPTS_VALUE ? 0 : to_microseconds(frame->pts, frame->time_base);
+        const int status = video_encoder_put(encoder, frame, error);
+        av_frame_free(&frame);
+        TRY(status);
+        trace_span(trace_of(run), TRACK_ENCODE, "encode", start, now_ns());
+        if (encoder->hit_limit)
+            run->video_end = time;
+    }
+    queue_shut(&run->filtered);
+    if (!encoder->frames && !session->stop)
+        return fail(error, AVERROR_INVALIDDATA, "there is no video frame to write: %s.",
+                    session->part.is_asked ? "this part's stretch has none. Use fewer parts"
+                    : session->source.frames || session->source.cut.start
+                        ? "the cut or the filters leave none"
+                        : "none could be decoded");
+    return video_encoder_finish(encoder, &session->stop, FLUSH_NS, error);
+}
+
+static int carry_tracks(Run *run, FlnError *error)
+{
+    Output *output = &run->session->output;
+    for (AVPacket *packet; (packet = queue_get(&run->packets));) {
+        const int status = output_put_packet(output, packet, error);
+        av_packet_free(&packet);
+        TRY(status);
+        bool is_done = true;
+        for (const Track *track = output->tracks; track < output->tracks + output->count; track++)
+            is_done &= !track->put || track->is_done ||
+                       track->in->codecpar->codec_type > AVMEDIA_TYPE_AUDIO;
+        run->tracks_are_done = is_done;
+    }
+    return output_put_packet(output, NULL, error);
+}
+
+static void *thread_main(void *opaque)
+{
+    const Thread *thread = opaque;
+    FlnError error;
+    const int64_t start = now_ns();
+    record_failure(thread->run, thread->work(thread->run, &error), &error);
+    if (thread->busy)
+        *thread->busy = now_ns() - start;
+    return NULL;
+}
+
+static void thread_start(Thread *thread)
+{
+    FlnError error;
+    const int failure = pthread_create(&thread->handle, NULL, thread_main, thread);
+    thread->has_started = !failure;
+    record_failure(thread->run, check(&error, AVERROR(failure), "start a thread"), &error);
+}
+
+static int open_side_files(Session *session, FlnError *error)
+{
+    Timings *timings = chain_timings(session->chain);
+    const char *trace = job_own(session->job, "trace");
+    const bool reports = job_own(session->job, "report") || job_own(session->job, "json");
+    timings->time_every_batch = trace || reports;
+    if (reports && !(timings->figures = json_array()))
+        return fail_memory(error);
+    return trace ? trace_open(&timings->trace, trace, error) : 0;
+}
+
+static int run_session(Run *run, FlnError *error)
+{
+    Session *session = run->session;
+    const int opened = session_open_input(session, error);
+    run->was_finished = opened > 0;
+    if (opened)
+        return opened;
+    TRY(open_side_files(session, error));
+    TRY(output_start(&session->output, error));
+    run->duration = session_duration(session) / session->part.count;
+    run->is_running = true;
+
+    Thread threads[ROLE_COUNT] = {{run, decode}, {run, filter}, {run, encode}, {run, carry_tracks}};
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        threads[role].busy = &run->busy[role];
+        if (session->output.video.track || role == ROLE_DECODE || role == ROLE_TRACKS)
+            thread_start(&threads[role]);
+    }
+    for (int role = 0; role < ROLE_COUNT; role++)
+        if (threads[role].has_started)
+            pthread_join(threads[role].handle, NULL);
+    run->busy[ROLE_DECODE] -= run->decoded.put_wait + run->packets.put_wait;
+    run->busy[ROLE_CHAIN] -= run->decoded.get_wait + run->filtered.put_wait;
+    run->busy[ROLE_ENCODE] -= run->filtered.get_wait;
+    run->busy[ROLE_TRACKS] -= run->packets.get_wait;
+    return 0;
+}
+
+static int run_and_signal(Run *run, FlnError *error)
+{
+    record_failure(run, run_session(run, error), error);
+    pthread_mutex_lock(&run->lock);
+    run->has_ended = true;
+    pthread_cond_signal(&run->changed);
+    pthread_mutex_unlock(&run->lock);
+    return 0;
+}
+
+/* Returns whether the caller wants to cancel. */
+static bool report_progress(const Run *run)
+{
+    const Session *session = run->session;
+    const FlnCallbacks *callbacks = &session->log.callbacks;
+    FlnProgress progress = {.elapsed = seconds_since(run->start)};
+    if (run->is_running) {
+        const Output *output = &session->output;
+        const double skipped = (double)FFMAX(session->part.stretch.start, 0) / AV_TIME_BASE;
+        progress.frames = output->video.frames;
+        progress.position = FFMAX((double)output->muxer.position / AV_TIME_BASE - skipped, 0);
+        progress.bytes = output->muxer.bytes;
+        progress.duration = run->duration;
+    }
+    return callbacks->progress && callbacks->progress(callbacks->opaque, &progress);
+}
+
+static void watch(Run *run)
+{
+    Thread main = {run, run_and_signal};
+    thread_start(&main);
+    for (bool has_ended = !main.has_started; !has_ended;) {
+        const int64_t wake = now_ns() + TICK_NS;
+        pthread_mutex_lock(&run->lock);
+        if (!run->has_ended)
+            pthread_cond_clockwait(&run->changed, &run->lock, CLOCK_MONOTONIC,
+                                   &(struct timespec){wake / 1000000000, wake % 1000000000});
+        has_ended = run->has_ended;
+        pthread_mutex_unlock(&run->lock);
+        if (report_progress(run) && !has_ended) {
+            run->is_cancelled = true;
+            stop(run);
+        }
+    }
+    if (main.has_started)
+        pthread_join(main.handle, NULL);
+}
+
+static int keep_partial(Run *run, FlnError *error)
+{
+    Muxer *muxer = &run->session->output.muxer;
+    if (!muxer->has_started || !muxer->packets || run->session->part.is_asked)
+        return fail(error, AVERROR_EXIT, "interrupted; no output was kept.");
+    TRY(muxer_finish(muxer, true, error));
+    if (!muxer->destination.path[0])
+        return fail(error, AVERROR_EXIT, "interrupted.");
+    return fail(error, AVERROR_EXIT, "interrupted; what was done is in %s.",
+                muxer->destination.path);
+}
+
+static json_t *describe(const Run *run)
+{
+    static const char *const roles[] = {"decode", "chain", "encode", "other_tracks"};
+    const Session *session = run->session;
+    const Timings *timings = chain_timings(session->chain);
+    const double seconds = seconds_since(run->start);
+    json_t *busy = json_object(), *plan = chain_plan(session->chain);
+    int slowest = 0;
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        busy = json_with(busy, roles[role], json_number(seconds_of(run->busy[role])));
+        slowest = run->busy[role] > run->busy[slowest] ? role : slowest;
+    }
+    json_t *report = json_pack(
+        "{s:s,s:o,s:o,s:b,s:s,s:I,s:I,s:f,s:f,s:o,s:s,s:O?,s:O*}", "kind", "report", "input",
+        json_text(session->output.request.input_name), "output",
+        json_text(session->output.request.name), "already_done", run->was_finished, "placement",
+        json_text_at(plan, "placement"), "frames_in", (json_int_t)session->source.frames, "frames",
+        (json_int_t)session->output.video.frames, "seconds", seconds, "fps",
+        (double)session->source.frames / seconds, "busy", busy, "bottleneck", roles[slowest],
+        "plan", plan, "stats", json_array_size(timings->figures) ? timings->figures : NULL);
+    report = json_merged(json_merged(json_document(), report), timings_json(timings, 1));
+    json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(run->busy[ROLE_DECODE]), "encode",
+                               seconds_of(run->busy[ROLE_ENCODE]));
+    return json_with(report, "split",
+                     json_merged(json_copy(json_object_get(report, "split")), codecs));
+}
+
+static int conclude(Run *run, json_t **report, FlnError *error)
+{
+    Session *session = run->session;
+    const int traced = trace_close(&chain_timings(session->chain)->trace, error);
+    if (run->status) {
+        *error = run->error;
+        return run->status;
+    }
+    if (run->is_cancelled)
+        return keep_partial(run, error);
+    if (!run->was_finished) {
+        TRY(source_report_damage(&session->source, output_damage(&session->output), error));
+        TRY(muxer_finish(&session->output.muxer, false, error));
+    }
+    TRY(traced);
+    if (!(*report = describe(run)))
+        return fail_memory(error);
+    const char *path = job_own(session->job, "report");
+    return path ? json_save(*report, path, error) : 0;
+}
+
+int transcode_run(const SessionRequest *request, json_t **report, FlnError *error)
+{
+    Run run = {.start = now_ns(),
+               .video_end = ENDLESS,
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .changed = PTHREAD_COND_INITIALIZER};
+    queue_init(&run.decoded, DECODED_FRAMES, release_frame);
+    queue_init(&run.filtered, FILTERED_FRAMES, release_frame);
+    queue_init(&run.packets, QUEUE_MOST, release_packet);
+    json_t *described = NULL;
+    int status = session_create(&run.session, request, error);
+    if (status >= 0) {
+        watch(&run);
+        status = conclude(&run, &described, error);
+    }
+    queue_destroy(&run.decoded);
+    queue_destroy(&run.filtered);
+    queue_destroy(&run.packets);
+    session_close(&run.session);
+    if (report && status >= 0)
+        *report = described;
+    else
+        json_decref(described);
+    return status;
+}
+
+int fln_transcode(int count, const char *const *arguments, const FlnCallbacks *callbacks,
+                  char **report, FlnError *error)
+{
+    Job *job;
+    json_t *described = NULL;
+    int status = job_parse(&job, count, arguments, TRANSCODE_OPTIONS, error);
+    if (status >= 0 && !job->input)
+        status = fail_usage(
+            error,
+            "there is no input. Name one with -i, as in: framelane -i in.mkv -vf denoise out.mp4");
+    if (status >= 0 && !job->name_count)
+        status =
+            fail_usage(error, "there is no output. Put its name last, or \"-f null -\" for none.");
+    if (status >= 0)
+        status = job_check_names(job, 1, error);
+    if (status >= 0)
+        status = transcode_run(
+            &(SessionRequest){job, job->input, job_name(job, 0), job_own(job, "part"), callbacks},
+            report ? &described : NULL, error);
+    job_free(&job);
+    return status >= 0 && report ? json_to_text(described, report, error) : status;
+}

@@ -1,0 +1,171 @@
+#include "pipeline/trial.h"
+
+#include <string.h>
+
+#include <libavutil/imgutils.h>
+#include <libavutil/intreadwrite.h>
+#include <libavutil/murmur3.h>
+
+#include "pipeline/cpu/group.h"
+#include "pipeline/gpu/gpu.h"
+
+typedef struct Loop {
+    Trial *trial;
+    Context context;
+    Timings timings;
+    Engine *engine;
+    int64_t sent, received;
+} Loop;
+
+static int loop_open(Loop *loop, Trial *trial, json_t *figures, FlnError *error)
+{
+    *loop = (Loop){trial, {trial->settings, NULL, &loop->timings, trial->gpu}};
+    loop->timings.figures = figures;
+    return engine_open(&loop->engine, &loop->context, trial->route, &trial->placement, error);
+}
+
+/* Takes a frame if one is ready, and otherwise sends one, or the end after `limit`. */
+static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error)
+{
+    const Footage *footage = loop->trial->footage;
+    *frame = NULL;
+    const int status = engine_take(loop->engine, frame, error);
+    loop->received += status >= 0;
+    if (status != AVERROR(EAGAIN))
+        return status;
+    if (loop->sent == limit)
+        return engine_put(loop->engine, NULL, error);
+    AVFrame *next = av_frame_clone(footage->frames[loop->sent % footage->count]);
+    if (!next)
+        return fail_memory(error);
+    next->pts = loop->sent++;
+    return engine_put(loop->engine, next, error);
+}
+
+/* Frames leave in bursts: a batch from the card, or one from each worker. Timing a whole number of
+ * bursts keeps that out of the result. */
+typedef struct Rhythm {
+    int64_t burst, in_flight; /* input frames */
+    int outputs_per_input;    /* or 0 if that may vary, so that inputs must be counted */
+} Rhythm;
+
+static Rhythm rhythm_of(const Trial *trial)
+{
+    const Route *route = trial->route;
+    Rhythm rhythm = {1, 0, 1};
+    for (Stretch stretch = {route}; stretch.first < route->count; stretch.first += stretch.count) {
+        stretch.count =
+            engine_stretch_length(route, &trial->placement, &trial->settings, stretch.first);
+        const bool is_gpu = trial->placement.devices[stretch.first] == DEVICE_GPU;
+        const int burst = is_gpu ? gpu_batch_size(&trial->settings, stretch)
+                          : stretch_step(stretch, 0)->stage ? trial->settings.threads
+                                                            : 1;
+        rhythm.burst = FFMIN(rhythm.burst / av_gcd(rhythm.burst, burst) * burst,
+                             4 * FFMAX(burst, trial->settings.threads));
+        rhythm.in_flight = FFMAX(rhythm.in_flight, is_gpu && burst > 1 ? 2 * GPU_BATCHES * burst
+                                                   : burst > 1         ? cpu_group_depth(burst)
+                                                                       : 2);
+    }
+    for (const Step *step = route->steps; step < route->steps + route->count; step++) {
+        if (step->kind == STEP_FOREIGN ||
+            (step->stage && step->stage->doubles_rate && step->stage->skips_progressive))
+            rhythm.outputs_per_input = 0;
+        else if (step->stage && rhythm.outputs_per_input < 1024)
+            rhythm.outputs_per_input <<= step->stage->doubles_rate;
+    }
+    return rhythm;
+}
+
+/* Runs at least `least` more input frames' worth, and for `seconds`. Gives how many that was. */
+static int run_bursts(Loop *loop, Rhythm rhythm, int64_t least, double seconds, int64_t *frames,
+                      FlnError *error)
+{
+    const int64_t *counter = rhythm.outputs_per_input ? &loop->received : &loop->sent;
+    const int64_t unit = FFMAX(rhythm.outputs_per_input, 1), first = *counter, start = now_ns();
+    for (int64_t goal = FFMAX(1, (least + rhythm.burst - 1) / rhythm.burst) * rhythm.burst;;
+         goal += rhythm.burst) {
+        while (*counter - first < goal * unit) {
+            AVFrame *frame;
+            const int status = loop_step(loop, -1, &frame, error);
+            av_frame_free(&frame);
+            if (status == AVERROR_EOF)
+                return fail_usage(
+                    error, "a filter ends the stream, so this chain cannot be timed on a loop.");
+            TRY(status);
+        }
+        *frames = goal;
+        if (seconds_since(start) >= seconds)
+            return 0;
+    }
+}
+
+int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
+{
+    Loop loop;
+    TRY(loop_open(&loop, trial, NULL, error));
+    const Rhythm rhythm = rhythm_of(trial);
+    const int64_t opened = now_ns();
+    int64_t frames = 0;
+    int status = run_bursts(&loop, rhythm, 1, 0, &frames, error);
+    /* Until every buffer has been used once. A slow chain hides that cost anyway. */
+    if (status >= 0 && seconds_since(opened) < FFMAX(seconds, 0.1))
+        status = run_bursts(&loop, rhythm, rhythm.in_flight, seconds / 8, &frames, error);
+    timings_reset(&loop.timings);
+    const int64_t start = now_ns();
+    if (status >= 0)
+        status = run_bursts(&loop, rhythm, 1, seconds, &frames, error);
+    *fps = (double)frames / seconds_since(start);
+    json_decref(trial->split);
+    trial->split = timings_json(&loop.timings, (double)FFMAX(frames, 1));
+    engine_close(&loop.engine);
+    return status >= 0 && !trial->split ? fail_memory(error) : status;
+}
+
+static void hash_frame(struct AVMurMur3 *hash, const AVFrame *frame, const VideoFormat *format)
+{
+    for (int plane = 0; plane < format->planes; plane++) {
+        const int bytes = av_image_get_linesize(format->pix_fmt, format->width, plane);
+        for (int y = 0; bytes > 0 && y < plane_height(format, plane); y++)
+            av_murmur3_update(hash, frame->data[plane] + (ptrdiff_t)y * frame->linesize[plane],
+                              (size_t)bytes);
+    }
+}
+
+static int hash_pass(Trial *trial, json_t *figures, struct AVMurMur3 *hash, FlnError *error)
+{
+    enum { FRAMES = 4, MOST_OUTPUTS = 64 };
+    Loop loop;
+    int status = loop_open(&loop, trial, figures, error);
+    while (status >= 0 && loop.received < MOST_OUTPUTS) {
+        AVFrame *frame;
+        status = loop_step(&loop, FRAMES, &frame, error);
+        if (frame)
+            hash_frame(hash, frame, &trial->route->out);
+        av_frame_free(&frame);
+    }
+    engine_close(&loop.engine);
+    TRY(status == AVERROR_EOF ? 0 : status);
+    char *text = json_dumps(figures, 0);
+    if (!text)
+        return fail_memory(error);
+    av_murmur3_update(hash, (const uint8_t *)text, strlen(text));
+    free(text);
+    return 0;
+}
+
+int trial_checksum(Trial *trial, uint64_t *checksum, FlnError *error)
+{
+    struct AVMurMur3 *hash = av_murmur3_alloc();
+    json_t *figures = json_array();
+    int status = hash && figures ? 0 : fail_memory(error);
+    if (status >= 0) {
+        uint8_t digest[16];
+        av_murmur3_init(hash);
+        status = hash_pass(trial, figures, hash, error);
+        av_murmur3_final(hash, digest);
+        *checksum = AV_RL64(digest);
+    }
+    av_free(hash);
+    json_decref(figures);
+    return status;
+}

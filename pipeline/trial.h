@@ -1,0 +1,21 @@
+/* Times one placement of a route on looping footage, from host memory to host memory. Each run has
+ * an engine of its own, so that any number of trials can take turns. */
+#pragma once
+
+#include "pipeline/engine.h"
+#include "pipeline/footage.h"
+
+typedef struct Trial {
+    const Route *route;
+    Placement placement;
+    Settings settings;
+    Gpu *gpu; /* or NULL if the placement needs none */
+    const Footage *footage;
+    json_t
+        *split; /* timings_json() for one input frame of the latest run; the owner's to release */
+} Trial;
+
+/* After a warm-up, runs for at least `seconds` and gives the input frames a second. */
+int trial_run(Trial *trial, double seconds, double *fps, FlnError *error);
+/* A hash of every sample that the footage's first frames give, and of any figures. */
+int trial_checksum(Trial *trial, uint64_t *checksum, FlnError *error);
