@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_LAUNCHES = 64, MAX_LAUNCH_ARGUMENTS = 192, ALL_PLANES = -1 };
+enum { MAX_LAUNCHES = 256, MAX_LAUNCH_ARGUMENTS = 192, ALL_PLANES = -1 };
 
 typedef struct Launch {
     const char *kernel; /* as given to FLN_KERNEL */
