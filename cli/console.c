@@ -99,9 +99,13 @@ static bool is_worth_showing(void *object, int level)
                                                            : class->category;
     if (category == AV_CLASS_CATEGORY_FILTER)
         return true;
+    /* A parser's context counts as an encoder's, and a muxer that is only being tried has no name.
+     */
     const bool is_writing =
-        category == AV_CLASS_CATEGORY_ENCODER ||
-        (category == AV_CLASS_CATEGORY_MUXER && ((AVFormatContext *)object)->url);
+        (class == avcodec_get_class() ? av_codec_is_encoder(((AVCodecContext *)object)->codec)
+                                      : category == AV_CLASS_CATEGORY_ENCODER) ||
+        (category == AV_CLASS_CATEGORY_MUXER && class == avformat_get_class() &&
+         ((AVFormatContext *)object)->url);
     return is_writing && level <= AV_LOG_WARNING;
 }
 

@@ -48,6 +48,7 @@ int source_decode(Source *source, AVStream *stream, AVBufferRef *card, FlnError 
     VideoDecoder *video = &source->video;
     TRY(video_decoder_open(video, source->demuxer.container, stream, source->flags, card,
                            source->log, error));
+    video->starts_at_zero = !source->cut.start;
     /* Where frames that have no times of their own start counting. */
     video->next_pts = -to_ticks(source->cut.start, video->time_base);
     return 0;
@@ -225,7 +226,7 @@ int source_report_damage(const Source *source, int64_t other_damage, FlnError *e
     const struct {
         int64_t count;
         const char *what;
-    } faults[] = {{source->video.damaged, "video frames with errors"},
+    } faults[] = {{source->video.damaged, "errors in the video"},
                   {other_damage, "audio or subtitle packets that could not be decoded"},
                   {source->bad_packets, "corrupt or incomplete packets"},
                   {source->late_streams, "tracks that begin mid-file, and were left out (try a "

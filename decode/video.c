@@ -95,11 +95,18 @@ static int use_card(VideoDecoder *decoder, const AVCodec *codec, AVBufferRef *ca
     return (decoder->codec->hw_device_ctx = av_buffer_ref(card)) ? 0 : fail_memory(error);
 }
 
+static bool has_no_times(const VideoDecoder *decoder)
+{
+    return decoder->container->iformat->flags & AVFMT_NOTIMESTAMPS;
+}
+
 static int choose_clock(VideoDecoder *decoder, Flags *flags, FlnError *error)
 {
     const char *forced = flags_get(flags, "r", decoder->container, decoder->stream);
     decoder->time_base = decoder->stream->time_base;
     decoder->frame_rate = av_guess_frame_rate(decoder->container, decoder->stream, NULL);
+    if (has_no_times(decoder) && decoder->stream->avg_frame_rate.num > 0)
+        decoder->frame_rate = decoder->stream->avg_frame_rate;
     /* A variable rate's common divisor, such as 1000 a second, is no use as a nominal one. */
     if (decoder->frame_rate.num <= 0 || decoder->frame_rate.den <= 0 ||
         av_q2d(decoder->frame_rate) >= 1000)
@@ -172,24 +179,36 @@ int video_decoder_send(VideoDecoder *decoder, const AVPacket *packet, FlnError *
     return count_damage(decoder, avcodec_send_packet(decoder->codec, packet), error);
 }
 
+/* Soft telecine shows some frames for three fields, and so averages less than its coded rate. */
+static int64_t length_by_fields(const VideoDecoder *decoder, const AVFrame *frame)
+{
+    const AVRational coded = decoder->codec->framerate;
+    const AVRational rate =
+        coded.num > 0 && coded.den > 0 && (frame->repeat_pict || has_no_times(decoder))
+            ? coded
+            : decoder->frame_rate;
+    return FFMAX(1, av_rescale_q(2 + av_clip(frame->repeat_pict, 0, 4),
+                                 av_inv_q(av_mul_q(rate, (AVRational){2, 1})), decoder->time_base));
+}
+
 static void repair_time(VideoDecoder *decoder, AVFrame *frame)
 {
-    const AVRational coded_rate = decoder->codec->framerate;
     const int64_t nominal =
         FFMAX(1, av_rescale_q(1, av_inv_q(decoder->frame_rate), decoder->time_base));
-    int64_t pts = frame->best_effort_timestamp, length = FRAME_DURATION(frame);
-    const bool is_guessed =
-        pts == AV_NOPTS_VALUE || decoder->container->iformat->flags & AVFMT_NOTIMESTAMPS;
-    /* Soft telecine shows some frames for three fields. */
-    if ((is_guessed || length <= 0) && frame->repeat_pict > 0 && coded_rate.num > 0 &&
-        coded_rate.den > 0)
-        length =
-            av_rescale_q(2 + frame->repeat_pict, av_inv_q(av_mul_q(coded_rate, (AVRational){2, 1})),
-                         decoder->time_base);
-    if (length <= 0 || decoder->rate_is_forced)
+    int64_t pts = has_no_times(decoder) ? AV_NOPTS_VALUE : frame->best_effort_timestamp;
+    int64_t length = FRAME_DURATION(frame);
+    if (decoder->rate_is_forced)
+        length = nominal;
+    else if (pts == AV_NOPTS_VALUE || length <= 0)
+        length = length_by_fields(decoder, frame);
+    /* A frame that was coded as two fields may have only the first one's length. */
+    else if (frame_is_interlaced(frame) && FFABS(2 * length - nominal) <= 1)
         length = nominal;
     if (pts == AV_NOPTS_VALUE || decoder->rate_is_forced)
         pts = decoder->next_pts;
+    /* An open GOP's first frames come before the time at which the input says that it starts. */
+    if (decoder->last_pts == AV_NOPTS_VALUE && pts > -8 * nominal && decoder->starts_at_zero)
+        pts = FFMAX(pts, 0);
     /* Half a frame on, so that the frames after it can keep their own times. */
     if (decoder->last_pts != AV_NOPTS_VALUE && pts <= decoder->last_pts)
         pts = decoder->last_pts + FFMAX(1, nominal / 2);

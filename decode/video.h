@@ -13,8 +13,9 @@ typedef struct VideoDecoder {
     const Log *log;
     AVRational time_base, frame_rate;
     bool rate_is_forced; /* by -r, which replaces the timestamps */
+    bool starts_at_zero; /* nothing was cut from the front */
     int64_t last_pts, next_pts;
-    int64_t damaged; /* frames */
+    int64_t damaged; /* frames and packets */
     bool has_fallen_back;
 
     pthread_mutex_t lock; /* for the rest, which the codec's threads use */

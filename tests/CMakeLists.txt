@@ -52,3 +52,6 @@ file(GLOB stage_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/filters/*/*_test.c
 foreach(source IN LISTS stage_tests)
     add_test_program(${source} stage)
 endforeach()
+
+add_test_program(gpu_engine_test.c "threads;gpu")
+add_test_program(codec_frames_test.c gpu)

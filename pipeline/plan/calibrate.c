@@ -131,7 +131,8 @@ static int measure_stages(Profile *profile, const Route *route, Prober *prober, 
         const StageClass *class = stage_classes[i / 2];
         if (!is_wanted(profile, route, class, i % 2))
             continue;
-        for (const char *const *arguments = defaults; *arguments; arguments++, count++) {
+        for (const char *const *arguments = class->typical ? class->typical : defaults; *arguments;
+             arguments++, count++) {
             if (!prober || profile->stage_count == MAX_STAGE_COSTS)
                 continue;
             char chain[256];

@@ -1,0 +1,90 @@
+/* FFmpeg's CUDA frames in and out, as NVDEC gives them and NVENC takes them. Needs a real card. */
+#include "tests/support.h"
+
+#include <stdio.h>
+
+#include <libavutil/hwcontext.h>
+
+#include "pipeline/chain.h"
+
+static int ask_for_card(void *opaque, VideoFormat *format, bool *on_card, FlnError *error)
+{
+    (void)opaque, (void)format, (void)error;
+    *on_card = true;
+    return 0;
+}
+
+static Clip filter_onto_card(const char *text, const Clip *in)
+{
+    ChainConfig config = {text,
+                          {"cpu", 0, 2, host_isa()},
+                          .time_base = {1, 25},
+                          .frame_rate = {25, 1},
+                          .choose = ask_for_card};
+    FlnChain *chain;
+    FlnError error;
+    Clip out = {0};
+    if (chain_open(&chain, &config, &error) < 0 || pump_chain(chain, in, &out, &error) < 0)
+        fail_msg("%s", error.message);
+    fln_chain_close(&chain);
+    return out;
+}
+
+/* By FFmpeg's own download and conversion, so that packing is not checked against our unpacking. */
+static Clip read_back(const Clip *on_card, enum AVPixelFormat planar)
+{
+    Clip packed = {0};
+    for (; packed.count < on_card->count; packed.count++) {
+        AVFrame *frame = packed.frames[packed.count] = av_frame_alloc();
+        assert_int_equal(on_card->frames[packed.count]->format, AV_PIX_FMT_CUDA);
+        assert_true(frame &&
+                    av_hwframe_transfer_data(frame, on_card->frames[packed.count], 0) >= 0);
+        assert_int_equal(frame->format, pix_fmt_on_card(planar));
+        frame->pts = packed.count;
+    }
+    char chain[64];
+    (void)snprintf(chain, sizeof chain, "format=%s", av_get_pix_fmt_name(planar));
+    Clip out = run_ffmpeg(chain, &packed);
+    clip_free(&packed);
+    return out;
+}
+
+static void frames_stay_whole_both_ways(void **state)
+{
+    (void)state;
+    static const enum AVPixelFormat formats[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10,
+                                                 AV_PIX_FMT_YUV444P};
+    static const char *const chains[][2] = {
+        {"", ""}, {"unsharp@gpu", "unsharp"}, {"cas@gpu,unsharp@cpu", "cas,unsharp"}};
+    for (int i = 0; i < COUNT_OF(formats) * COUNT_OF(chains); i++) {
+        const char *const *chain = chains[i % COUNT_OF(chains)];
+        const enum AVPixelFormat pix_fmt = formats[i / COUNT_OF(chains)];
+        Clip in = clip_generate(
+            (ClipRecipe){322, 182, pix_fmt, 20, PATTERN_RANDOM, SCAN_PROGRESSIVE, test_seed()});
+        Clip once = run_chain(chain[1], "", &in), twice = run_chain(chain[1], "", &once);
+        Clip on_card = filter_onto_card(chain[0], &in), exported = read_back(&on_card, pix_fmt);
+        Clip imported = run_chain(chain[0], "", &on_card);
+        assert_same_clips(&exported, &once, "onto the card");
+        assert_same_clips(&imported, &twice, "from the card");
+        Clip *const all[] = {&in, &once, &twice, &on_card, &exported, &imported};
+        for (int clip = 0; clip < COUNT_OF(all); clip++)
+            clip_free(all[clip]);
+    }
+}
+
+int main(void)
+{
+    Gpu *gpu = NULL;
+    AVBufferRef *device = NULL;
+    FlnError error;
+    av_log_set_level(AV_LOG_QUIET);
+    const bool can_share =
+        gpu_open(&gpu, 0, &error) >= 0 && gpu_share_with_ffmpeg(gpu, &device, &error) >= 0;
+    const struct CMUnitTest tests[] = {cmocka_unit_test(frames_stay_whole_both_ways)};
+    if (!can_share)
+        print_message("skipped: %s\n", error.message);
+    const int status = can_share ? cmocka_run_group_tests(tests, NULL, NULL) : SKIPPED;
+    av_buffer_unref(&device);
+    gpu_release(&gpu);
+    return status;
+}
