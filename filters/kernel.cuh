@@ -24,6 +24,7 @@
 #endif
 
 /* Defines name_8 and name_16, which call the template name<Sample>(batch, args). */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot stand in parentheses. */
 #define FLN_KERNEL_BY_DEPTH(name, Arguments)                                                       \
     FLN_KERNEL(name##_8, Arguments)                                                                \
     {                                                                                              \
@@ -33,6 +34,7 @@
     {                                                                                              \
         name<uint16_t>(batch, args);                                                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 FLN_DEVICE int thread_x()
 {

@@ -128,10 +128,10 @@ int options_parse(const Option *options, void *object, const char *arguments, co
         } else if (position && position->name) {
             status = set_option(position++, object, argument.value, error);
         } else {
-            status = fail_usage(error, "\"%s\" needs an option's name before it: %s.",
-                                argument.value,
-                                position ? "there are more values than options"
-                                         : "values without one must come first");
+            status =
+                fail_usage(error, "\"%s\" needs an option's name before it: %s.", argument.value,
+                           position ? "there are more values than options"
+                                    : "values without one must come first");
         }
         if (status < 0)
             break;

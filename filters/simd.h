@@ -13,15 +13,15 @@
 #if SIMD_BITS == 512
 typedef __m512i Vec;
 typedef __m256i HalfVec;
-#define V(operation)     _mm512_##operation
-#define V_SI(operation)  _mm512_##operation##_si512
-#define SIMD_NAME(name)  name##_avx512
+#define V(operation)    _mm512_##operation
+#define V_SI(operation) _mm512_##operation##_si512
+#define SIMD_NAME(name) name##_avx512
 #else
 typedef __m256i Vec;
 typedef __m128i HalfVec;
-#define V(operation)     _mm256_##operation
-#define V_SI(operation)  _mm256_##operation##_si256
-#define SIMD_NAME(name)  name##_avx2
+#define V(operation)    _mm256_##operation
+#define V_SI(operation) _mm256_##operation##_si256
+#define SIMD_NAME(name) name##_avx2
 #endif
 
 #define SIMD_INLINE static inline __attribute__((always_inline, unused))

@@ -19,14 +19,17 @@
 #define __align__(n) __attribute__((aligned(n)))
 #define FLN_DEVICE   [[maybe_unused]] static inline
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses. */
 #define FLN_DYNAMIC_SHARED(Type, name)                                                             \
     Type *const name = static_cast<Type *>(standin::dynamic_shared)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define FLN_KERNEL(name, Arguments)                                                                \
     static void name(const GpuBatch &batch, const Arguments &args);                                \
-    static const standin::Kernel name##_entry(                                                     \
-        #name, sizeof(Arguments), [](const GpuBatch &batch, const void *args) noexcept {           \
-            name(batch, *static_cast<const Arguments *>(args));                                    \
-        });                                                                                        \
+    static void name##_body(const GpuBatch &batch, const void *args) noexcept                      \
+    {                                                                                              \
+        name(batch, *static_cast<const Arguments *>(args));                                        \
+    }                                                                                              \
+    static const standin::Kernel name##_entry(#name, sizeof(Arguments), name##_body);              \
     static void name([[maybe_unused]] const GpuBatch &batch, [[maybe_unused]] const Arguments &args)
 
 struct uint3 {

@@ -124,7 +124,7 @@ static Difference compare(const Clip *a, const Clip *b, const char *what)
         const VideoFormat format = format_of(one);
         for (int plane = 0; plane < format.planes; plane++) {
             const int width = plane_width(&format, plane);
-            for (int at = 0; at < width * plane_height(&format, plane); at++, samples++) {
+            for (int at = 0; at < width * plane_height(&format, plane); at++) {
                 const int x = at % width, y = at / width;
                 const int first = frame_sample(one, plane, x, y),
                           second = frame_sample(other, plane, x, y);
@@ -133,6 +133,7 @@ static Difference compare(const Clip *a, const Clip *b, const char *what)
                              y, first, second);
                 const double step = abs(first - second) / (double)(1 << (format.depth - 8));
                 largest = fmax(largest, step);
+                samples++;
                 squares += step * step;
             }
         }
