@@ -22,8 +22,9 @@ static ClipRecipe recipe_from(int count, char **arguments)
     return recipe;
 }
 
-/* The least processor time for a frame over a few rounds, which other load disturbs least. */
-static double time_tier(const char *text, const Clip *clip, Isa isa)
+/* Milliseconds of processor time for a whole stream. A mark within one would not do: the engine
+ * works ahead, so what it has finished by then is unknown. */
+static double time_stream(const char *text, const Clip *clip, Isa isa, int inputs, int *outputs)
 {
     ChainConfig config = {text, {"cpu", 0, 1, isa}, .time_base = {1, 25}};
     FlnChain *chain;
@@ -31,28 +32,35 @@ static double time_tier(const char *text, const Clip *clip, Isa isa)
     AVFrame *frame = av_frame_alloc();
     assert_true(frame && chain_open(&chain, &config, &error) >= 0);
     const int64_t start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    int64_t best = INT64_MAX, mark = start;
-    for (int sent = 0, received = 0; received < 8 || (mark - start < 400000000 && received < 400);
-         sent++) {
-        assert_true(av_frame_ref(frame, clip->frames[sent % clip->count]) >= 0);
-        if (fln_chain_send(chain, frame, &error) < 0)
+    *outputs = 0;
+    for (int sent = 0; sent <= inputs; sent++) {
+        if (sent < inputs)
+            assert_true(av_frame_ref(frame, clip->frames[sent % clip->count]) >= 0);
+        if (fln_chain_send(chain, sent < inputs ? frame : NULL, &error) < 0)
             fail_msg("%s", error.message);
-        while (fln_chain_receive(chain, frame, &error) >= 0) {
+        for (; fln_chain_receive(chain, frame, &error) >= 0; ++*outputs)
             av_frame_unref(frame);
-            if (++received % 4)
-                continue;
-            const int64_t now = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-            const Account *done = &chain_timings(chain)->stages[0].account;
-            static int64_t done_before;
-            if (received > 4 && done->count > done_before)
-                best = FFMIN(best, (now - mark) / (done->count - done_before));
-            done_before = done->count;
-            mark = now;
-        }
     }
+    const int64_t spent = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start;
     av_frame_free(&frame);
     fln_chain_close(&chain);
-    return (double)best / 1e6;
+    return (double)spent / 1e6;
+}
+
+/* For an output frame: the best of a few streams, each long enough to hide its start. */
+static double time_tier(const char *text, const Clip *clip, Isa isa)
+{
+    enum { ROUNDS = 3, LEAST_MS = 300 };
+    double best = INFINITY;
+    for (int inputs = 2, outputs, rounds = 0; rounds < ROUNDS;) {
+        const double spent = time_stream(text, clip, isa, inputs, &outputs);
+        best = fmin(best, spent / outputs);
+        if (spent < LEAST_MS)
+            inputs *= 2;
+        else
+            rounds++;
+    }
+    return best;
 }
 
 int tool_time(int count, char **arguments)
