@@ -55,10 +55,12 @@ enum { CURVE_SIZE = 4096 };
 
 /* What differs from one frame of a stream to the next, as one stage sees it. */
 typedef struct FrameFacts {
-    bool first, last;  /* the stage's first output; its last (known only with reads_neighbours) */
-    bool second_field; /* the second of two outputs from one input */
-    bool interlaced;   /* as the input frame says */
-    bool top_first;    /* as the input frame says; true if it is not interlaced */
+    bool first;           /* the stage's first output */
+    bool first_unskipped; /* with reads_neighbours: the first that skips_progressive leaves to it */
+    bool last;            /* with reads_neighbours: made from the last input frame */
+    bool second_field;    /* the second of two outputs from one input */
+    bool interlaced;      /* as the input frame says */
+    bool top_first;       /* as the input frame says; true if it is not interlaced */
 } FrameFacts;
 
 /* A plane on the card. Rows start at multiples of 64 samples and are padded to them. A kernel may
@@ -71,8 +73,8 @@ typedef struct GpuPlane {
 typedef struct GpuFrame {
     GpuPlane in[4], out[4];
     GpuPlane previous[4], next[4]; /* with reads_neighbours; `in` stands in at the stream's ends */
-    void *scratch;                 /* gpu_scratch_size bytes of this frame's own, holding anything */
-    void *result;                  /* result_size bytes, zeroed */
+    void *scratch; /* gpu_scratch_size bytes of this frame's own, holding anything */
+    void *result;  /* result_size bytes, zeroed */
     FrameFacts facts;
 } GpuFrame;
 

@@ -62,7 +62,9 @@ static int shoot_with_neighbours(Window *window, const AVFrame *next, Shot shots
             return AVERROR(ENOMEM);
         TRY(describe(window, shot));
         shot->facts.second_field = i == 1;
-        shot->facts.last = !next && i == outputs - 1;
+        shot->facts.last = !next;
+        shot->facts.first_unskipped = !is_skipped && !window->has_unskipped;
+        window->has_unskipped |= !is_skipped;
         if (stage->doubles_rate)
             retime(stage, shot, outputs);
     }

@@ -18,7 +18,7 @@ typedef struct Shot {
 typedef struct Window {
     const Stage *stage;
     AVFrame *previous, *current;
-    bool started;
+    bool started, has_unskipped;
 } Window;
 
 /* Owns the frame; NULL ends the stream. Returns how many shots are ready. */

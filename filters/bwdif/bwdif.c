@@ -11,8 +11,7 @@ static const Option options[] = {
     {0},
 };
 
-/* `out` is restricted, and the usual kind a constant, so that the compiler can vectorise this.
- */
+/* `out` is restricted, and the usual kind a constant, so that the compiler can vectorise. */
 FLN_PIXEL void build_samples(uint8_t *restrict out, const FieldRow *row, BwdifRow kind, bool deep)
 {
     const int peak = (1 << row->depth) - 1;

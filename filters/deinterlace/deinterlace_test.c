@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "tests/support.h"
 
 static const char *const chains[] = {"bwdif=1", "bwdif=0:bff", "yadif=1", "yadif=2:bff"};
@@ -83,6 +85,30 @@ static void an_only_frame_is_not_blurred(void **state)
     clip_free(&out);
 }
 
+/* Each letter is a frame, interlaced or progressive. */
+static void the_ends_of_a_stream_match_ffmpeg(void **state)
+{
+    (void)state;
+    static const char *const streams[] = {"i", "ppii", "ppi", "pipi", "iip"};
+    static const char *const skipping[] = {"bwdif=0:deint=interlaced", "bwdif=1:deint=interlaced"};
+    for (int i = 0; i < COUNT_OF(streams); i++) {
+        Clip in = clip_generate((ClipRecipe){32, 24, AV_PIX_FMT_YUV420P, (int)strlen(streams[i]),
+                                             PATTERN_RANDOM, SCAN_TOP_FIRST, test_seed()});
+        for (int frame = 0; frame < in.count; frame++)
+            frame_set_fields(in.frames[frame], streams[i][frame] == 'i', streams[i][frame] == 'i');
+        for (int chain = 0; chain < COUNT_OF(skipping); chain++) {
+            Clip theirs = run_ffmpeg(skipping[chain], &in);
+            for (int on_gpu = 0; on_gpu <= have_gpu(); on_gpu++) {
+                Clip ours = run_chain(skipping[chain], on_gpu ? "place=gpu" : "place=cpu", &in);
+                assert_same_clips(&ours, &theirs, streams[i]);
+                clip_free(&ours);
+            }
+            clip_free(&theirs);
+        }
+        clip_free(&in);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -90,6 +116,7 @@ int main(void)
         cmocka_unit_test(deep_samples_follow_the_same_formulas),
         cmocka_unit_test(a_still_ramp_keeps_its_levels_in_planes_too_short_for_ffmpeg),
         cmocka_unit_test(an_only_frame_is_not_blurred),
+        cmocka_unit_test(the_ends_of_a_stream_match_ffmpeg),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
