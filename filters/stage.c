@@ -101,12 +101,12 @@ RowSpan stage_rows_needed(const Stage *stage, int plane, int source, RowSpan row
     return (RowSpan){fln_clamp(span.first, 0, height), fln_clamp(span.end, 0, height)};
 }
 
-bool stage_reads(const Stage *stage, int plane, int source)
+bool stage_reads(const Stage *stage, int output, int input)
 {
-    if (!stage->rows[plane])
+    if (!stage->rows[output])
         return false;
-    const RowSpan all = {0, plane_height(&stage->out, plane)};
-    const RowSpan span = stage_rows_needed(stage, plane, source, all);
+    const RowSpan all = {0, plane_height(&stage->out, output)};
+    const RowSpan span = stage_rows_needed(stage, output, input, all);
     return span.first < span.end;
 }
 
@@ -141,5 +141,7 @@ FrameFacts stage_describe_output(const Stage *stage, AVFrame *frame)
         frame->chroma_location = out->siting;
     if (stage->deinterlaces)
         frame_set_fields(frame, false, false);
+    else if (stage->swaps_fields && interlaced)
+        frame_set_fields(frame, true, !facts.top_first);
     return facts;
 }

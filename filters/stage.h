@@ -103,6 +103,7 @@ struct Stage {
     bool deinterlaces;      /* output frames are progressive */
     bool doubles_rate;      /* two outputs an input; needs reads_neighbours */
     bool skips_progressive; /* a progressive frame gives one output even so */
+    bool swaps_fields;      /* rows move by an odd number, which reverses the field order */
 
     /* The output is a window on the input with this corner, in luma samples. On the CPU that takes
      * no rows[]; on the card the stage's launches copy every plane, to keep rows aligned. */
@@ -151,8 +152,8 @@ void stage_close(Stage **stage);
 
 /* Within the picture; empty if `source` is not read. */
 RowSpan stage_rows_needed(const Stage *stage, int plane, int source, RowSpan rows);
-/* Whether computing output plane `plane` reads input plane `source`. */
-bool stage_reads(const Stage *stage, int plane, int source);
+/* Whether computing plane `output` reads plane `input`. */
+bool stage_reads(const Stage *stage, int output, int input);
 /* For one output frame. */
 double stage_operations(const Stage *stage);
 /* Turns the properties of an input frame into those of the output, and returns the input's. */

@@ -63,6 +63,7 @@ static int configure(Stage *stage, FlnError *error)
     if (crop->keep_aspect)
         out->aspect =
             av_mul_q(in->aspect, (AVRational){in->width * out->height, in->height * out->width});
+    stage->swaps_fields = stage->window_y & 1;
     stage->is_window = stage->applies_curves = true;
     return 0;
 }

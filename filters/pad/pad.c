@@ -126,6 +126,7 @@ static int configure(Stage *stage, FlnError *error)
             set_sample(border_row(stage, plane), x, out->depth > 8, pad->border[plane]);
         stage->rows[plane] = pad_rows;
     }
+    stage->swaps_fields = pad->top & 1;
     stage->applies_curves = true;
     return 0;
 }
