@@ -115,30 +115,65 @@ static double chroma_phase(const VideoFormat *format, const ScaleSide *side, boo
     }
 }
 
+/* `in_side` and `out_side` are in luma samples. */
+static ScaleMapping mapping_of(const Stage *stage, ScaleRoute route, bool vertical, int in_side,
+                               int out_side)
+{
+    const Scale *scale = stage->self;
+    const int cell = 1 << (vertical ? stage->in.shift_y : stage->in.shift_x);
+    if (route == SCALE_LUMA)
+        return (ScaleMapping){(double)in_side / out_side, 0.5, 0.5};
+    /* Chroma of an odd size overhangs luma. It is stretched edge to edge, as in FFmpeg, but goes to
+     * luma from where it lies. */
+    const double in_phase = chroma_phase(&stage->in, &scale->in, vertical);
+    if (route == SCALE_CHROMA_TO_LUMA)
+        return (ScaleMapping){(double)in_side / cell / out_side, in_phase, 0.5};
+    return (ScaleMapping){(double)ceil_div(in_side, cell) / ceil_div(out_side, cell), in_phase,
+                          chroma_phase(&stage->out, &scale->out, vertical)};
+}
+
 static ScaleAxis axis_of(const Stage *stage, ScaleRoute route, bool vertical)
 {
     const Scale *scale = stage->self;
     const VideoFormat *in = &stage->in, *out = &stage->out;
     const int source = route != SCALE_LUMA, target = route == SCALE_CHROMA;
-    ScaleAxis axis = {
+    return (ScaleAxis){
         .kernel = scale->kernel,
         .in_size = vertical ? plane_height(in, source) : plane_width(in, source),
         .out_size = vertical ? plane_height(out, target) : plane_width(out, target),
-        .in_phase = source ? chroma_phase(in, &scale->in, vertical) : 0.5,
-        .out_phase = target ? chroma_phase(out, &scale->out, vertical) : 0.5,
+        .mappings = {mapping_of(stage, route, vertical, vertical ? in->height : in->width,
+                                vertical ? out->height : out->width)},
         .vertical = vertical,
     };
-    /* Chroma of an odd size overhangs luma. It is stretched edge to edge, as in FFmpeg, but goes to
-     * luma from where it lies. */
-    const double luma_in_chroma =
-        vertical ? (double)in->height / (1 << in->shift_y) : (double)in->width / (1 << in->shift_x);
-    axis.ratio = (route == SCALE_CHROMA_TO_LUMA ? luma_in_chroma : axis.in_size) / axis.out_size;
-    return axis;
+}
+
+/* Within a field, 4:2:0 chroma lies high in its cell in the top one, and low in the bottom one. */
+static double phase_in_field(double phase, int parity)
+{
+    return phase / 2 + (parity ? 0.375 : 0.125);
+}
+
+/* Each field is scaled as a picture of its own. */
+static void split_into_fields(const Stage *stage, ScaleRoute route, ScaleAxis *axis)
+{
+    axis->by_field = axis->in_size > 1;
+    if (!axis->by_field)
+        return;
+    for (int parity = 0; parity < 2; parity++) {
+        ScaleMapping *field = &axis->mappings[parity];
+        *field = mapping_of(stage, route, true, ceil_div(stage->in.height - parity, 2),
+                            fln_max(ceil_div(stage->out.height - parity, 2), 1));
+        if (stage->in.shift_y && route != SCALE_LUMA)
+            field->in_phase = phase_in_field(field->in_phase, parity);
+        if (stage->in.shift_y && route == SCALE_CHROMA)
+            field->out_phase = phase_in_field(field->out_phase, parity);
+    }
 }
 
 static bool moves_samples(const Stage *stage, ScaleRoute route)
 {
-    const ScaleAxis across = axis_of(stage, route, false), down = axis_of(stage, route, true);
+    const ScaleMapping across = axis_of(stage, route, false).mappings[0];
+    const ScaleMapping down = axis_of(stage, route, true).mappings[0];
     return stage->in.width != stage->out.width || stage->in.height != stage->out.height ||
            across.in_phase != across.out_phase || down.in_phase != down.out_phase;
 }
@@ -184,8 +219,8 @@ static int build_tables(Stage *stage, ScalePlan *plan, FlnError *error)
         filters[count++] = &resampler->across;
         for (int flagged = 0; flagged < 2; flagged++) {
             axes[count] = axis_of(stage, route, true);
-            axes[count].by_field =
-                scale->interlaced == INTERLACED_AUTO ? flagged : scale->interlaced;
+            if (scale->interlaced == INTERLACED_AUTO ? flagged : scale->interlaced)
+                split_into_fields(stage, route, &axes[count]);
             filters[count++] = &resampler->down[flagged];
         }
     }
@@ -270,7 +305,6 @@ static void describe_launches(const Stage *stage, LaunchList *list)
                    &args, sizeof args);
 }
 
-/* A multiplication and an addition for each tap. */
 /* A product and a sum for each tap. */
 static double operations(const Stage *stage, int plane)
 {

@@ -100,17 +100,17 @@ typedef struct Support {
 
 static int step_of(const ScaleAxis *axis)
 {
-    return axis->by_field && axis->in_size > 1 ? 2 : 1;
+    return axis->by_field ? 2 : 1;
 }
 
-/* A row lies where it does in the frame, whichever field it belongs to. */
 static Support support_of(const ScaleAxis *axis, int output)
 {
     const int step = step_of(axis), parity = output % step;
-    const double centre =
-        ((output + axis->out_phase) * axis->ratio - axis->in_phase - parity) / step;
-    const double stretch = fmax(axis->ratio, 1);
-    const bool copies = axis->ratio == 1 && axis->in_phase == axis->out_phase;
+    const int index = output / step;
+    const ScaleMapping mapping = axis->mappings[parity];
+    const double centre = (index + mapping.out_phase) * mapping.ratio - mapping.in_phase;
+    const double stretch = fmax(mapping.ratio, 1);
+    const bool copies = mapping.ratio == 1 && mapping.in_phase == mapping.out_phase;
     const double reach = copies ? 0.5 : axis->kernel->radius * stretch;
     return (Support){parity,
                      ceil_div(axis->in_size - parity, step),
@@ -150,7 +150,7 @@ ScaleFilter scale_place_filter(const ScaleAxis *axis, size_t *tables_size)
         taps = fln_max(taps, tap_count(&support));
     }
     const int outputs = padded_outputs(axis);
-    const bool side_by_side = !axis->vertical && axis->ratio <= 2;
+    const bool side_by_side = !axis->vertical && axis->mappings[0].ratio <= 2;
     const int unit = axis->vertical || side_by_side ? 2 : SCALE_BLOCK;
     taps = FFALIGN(taps, unit);
 

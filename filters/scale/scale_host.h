@@ -46,11 +46,15 @@ int scale_plan_colour(Stage *stage, ScalePlan *plan, FlnError *error);
 int scale_choose_kernel(const char *flags, const ScaleKernel **kernel, FlnError *error);
 
 /* Output sample i lies at input sample (i + out_phase) * ratio - in_phase. */
+typedef struct ScaleMapping {
+    double ratio;
+    double in_phase, out_phase; /* of a sample within its cell; 0.5 is the centre */
+} ScaleMapping;
+
 typedef struct ScaleAxis {
     const ScaleKernel *kernel;
     int in_size, out_size;
-    double ratio;
-    double in_phase, out_phase; /* of a sample within its cell; 0.5 is the centre */
+    ScaleMapping mappings[2]; /* with by_field one for each field, counting its rows; else one */
     bool vertical, by_field;
 } ScaleAxis;
 

@@ -149,6 +149,22 @@ static void tags_what_players_would_guess_wrongly(void **state)
     assert_int_equal(plain.matrix, AVCOL_SPC_SMPTE170M);
 }
 
+/* The input row at which output row y lies, when enlarging by 2.5 a picture of one or two fields.
+ */
+static double source_row(int y, int fields, double in_phase, double out_phase)
+{
+    const int parity = y % fields, index = y / fields;
+    return ((index + out_phase) / 2.5 - in_phase) * fields + parity;
+}
+
+/* A chroma row is as high in the frame, in luma rows, whether or not that has fields. */
+static double chroma_phase(int y, int fields, double phase)
+{
+    const int parity = y % fields;
+    const double luma_row = 2 * (parity + phase) - 0.5;
+    return ((luma_row - parity) / fields + 0.5) / 2;
+}
+
 /* Interpolating a slope gives each sample's position, by fields or not, and to the last bit. */
 static void puts_samples_in_their_places(void **state)
 {
@@ -171,12 +187,15 @@ static void puts_samples_in_their_places(void **state)
                    i % 2 ? SCAN_TOP_FIRST : SCAN_PROGRESSIVE, (int[MAX_PLANES]){0, 0, 0}, 50, 70);
         in.frames[0]->chroma_location = cases[i / 2].siting;
         Clip out = run_chain(cases[i / 2].chain, "", &in);
+        const int fields = 1 + i % 2;
         for (int y = 8; y < 32; y++) {
+            const double luma_y = source_row(y, fields, 0.5, 0.5);
+            const double chroma_y =
+                source_row(y, fields, chroma_phase(y, fields, cases[i / 2].in_y),
+                           chroma_phase(y, fields, cases[i / 2].out_y));
             for (int x = 8; x < 40; x++) {
-                assert_sample_near(&out, 0, x, y,
-                                   50 * ((x + 0.5) / 3 - 0.5) + 70 * ((y + 0.5) / 2.5 - 0.5), 0.7);
+                assert_sample_near(&out, 0, x, y, 50 * ((x + 0.5) / 3 - 0.5) + 70 * luma_y, 0.7);
                 const double chroma_x = (x + cases[i / 2].out_x) / 3 - cases[i / 2].in_x;
-                const double chroma_y = (y + cases[i / 2].out_y) / 2.5 - cases[i / 2].in_y;
                 assert_sample_near(&out, 1, x, y, 50 * chroma_x + 70 * chroma_y, 0.7);
             }
         }
