@@ -1,7 +1,6 @@
 #include "base/pool.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include <libavutil/imgutils.h>
 
@@ -11,14 +10,12 @@ static void free_host(void *opaque, uint8_t *data)
     free(data);
 }
 
-/* Not av_buffer_alloc(), whose alignment depends on how FFmpeg was configured. Zeroed, because a
- * decoder leaves parts of a damaged picture unwritten. */
-static AVBufferRef *allocate_host(void *opaque, size_t size)
+/* Not av_buffer_alloc(), whose alignment depends on how FFmpeg was configured. */
+AVBufferRef *allocate_host(void *opaque, size_t size)
 {
     (void)opaque;
     uint8_t *data = aligned_alloc(ROW_ALIGN, size);
-    AVBufferRef *buffer =
-        data ? av_buffer_create(memset(data, 0, size), size, free_host, NULL, 0) : NULL;
+    AVBufferRef *buffer = data ? av_buffer_create(data, size, free_host, NULL, 0) : NULL;
     if (!buffer)
         free(data);
     return buffer;

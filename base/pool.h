@@ -17,6 +17,8 @@ typedef struct Allocator {
     void *opaque;
 } Allocator;
 
+AVBufferRef *allocate_host(void *opaque, size_t size);
+
 typedef struct FramePool {
     VideoFormat format;
     AVBufferPool *planes[MAX_PLANES];

@@ -23,13 +23,23 @@ void video_decoder_use_memory(VideoDecoder *decoder, Allocator allocator)
     pthread_mutex_unlock(&decoder->lock);
 }
 
+/* A decoder leaves parts of a damaged picture unwritten, which must not show what was there. */
+static AVBufferRef *allocate_zeroed(void *opaque, size_t size)
+{
+    const Allocator *inner = opaque;
+    AVBufferRef *buffer = (inner->allocate ? inner->allocate : allocate_host)(inner->opaque, size);
+    if (buffer)
+        memset(buffer->data, 0, size);
+    return buffer;
+}
+
 static int fill_from_pool(VideoDecoder *decoder, const VideoFormat *format, AVFrame *frame)
 {
     FlnError ignored;
     FramePool *pool = &decoder->pool;
     if (!pool->planes[format->planes - 1] || !format_same_pictures(format, &pool->format)) {
         pool_close(pool);
-        TRY(pool_open(pool, format, decoder->allocator, &ignored));
+        TRY(pool_open(pool, format, (Allocator){allocate_zeroed, &decoder->allocator}, &ignored));
     }
     for (int plane = 0; plane < format->planes; plane++)
         TRY(pool_get_plane(pool, frame, plane));

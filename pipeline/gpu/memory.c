@@ -109,11 +109,7 @@ static AVBufferRef *allocate_card(void *gpu, size_t size)
 
 static AVBufferRef *allocate_pinned(void *gpu, size_t size)
 {
-    /* Zeroed as ordinary frames are: a damaged picture must not show an earlier job's. */
-    AVBufferRef *buffer = allocate(gpu, MEMORY_PINNED, size);
-    if (buffer)
-        memset(buffer->data, 0, size);
-    return buffer;
+    return allocate(gpu, MEMORY_PINNED, size);
 }
 
 Allocator gpu_card_allocator(Gpu *gpu)
