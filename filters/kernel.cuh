@@ -65,6 +65,14 @@ template <typename Sample, int N> struct alignas(sizeof(Sample) * N) Samples {
     Sample at[N];
 };
 
+/* Sample i of some that were loaded as whole words, which the compiler then leaves packed. */
+template <typename Sample, int WORDS>
+FLN_DEVICE int unpack_sample(const Samples<uint32_t, WORDS> &words, int i)
+{
+    constexpr int PER_WORD = 4 / sizeof(Sample), BITS = 8 * sizeof(Sample);
+    return static_cast<Sample>(words.at[i / PER_WORD] >> (i % PER_WORD * BITS));
+}
+
 /* x is a multiple of N. */
 template <typename Sample, int N>
 FLN_DEVICE Samples<Sample, N> load_samples(const GpuPlane &plane, int x, int y)

@@ -16,6 +16,7 @@ enum { MAX_VARIABLES = 48, QUIET = 2 * AV_LOG_TRACE };
 
 const Choice boolean_choices[] = {{"false", 0}, {"true", 1}, {"no", 0}, {"yes", 1},
                                   {"off", 0},   {"on", 1},   {0}};
+const Choice eval_choices[] = {{"init", 0}, {"frame", 1}, {0}};
 
 int option_evaluate(const char *name, const char *text, const char *const *names,
                     const double *values, double *result, FlnError *error)

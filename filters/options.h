@@ -35,6 +35,8 @@ typedef struct Option {
 
 /* 0 and 1, by all of FFmpeg's names for them. */
 extern const Choice boolean_choices[];
+/* For FFmpeg's option `eval`: when expressions are worked out. */
+extern const Choice eval_choices[];
 
 /* Sets the defaults, then reads "1:2:key=value"; table order is positional order. A name that is
  * not in the table is ERROR_UNSUPPORTED if `twin` (FFmpeg's filter, or NULL) has it. */

@@ -63,6 +63,9 @@ typedef struct FrameFacts {
     bool top_first;       /* as the input frame says; true if it is not interlaced */
 } FrameFacts;
 
+/* What a thread moves in one access on the card. */
+enum { PIECE_BYTES = 16 };
+
 /* A plane on the card. Rows start at multiples of 64 samples and are padded to them. A kernel may
  * read the padding, which holds anything, and may write its output's. */
 typedef struct GpuPlane {

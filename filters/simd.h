@@ -95,6 +95,22 @@ SIMD_INLINE Vec vec_order_packed(Vec packed)
 #endif
 }
 
+/* table[index] for each signed word. It also reads the entry after each, so a table needs a spare.
+ */
+SIMD_INLINE Vec vec_look_up_words(const void *table, Vec indices)
+{
+    const Vec low = V(srai_epi32)(V(slli_epi32)(indices, 16), 16),
+              high = V(srai_epi32)(indices, 16);
+#if SIMD_BITS == 512
+    const Vec even = _mm512_i32gather_epi32(low, table, 2),
+              odd = _mm512_i32gather_epi32(high, table, 2);
+#else
+    const Vec even = _mm256_i32gather_epi32(table, low, 2),
+              odd = _mm256_i32gather_epi32(table, high, 2);
+#endif
+    return V_SI(or)(V_SI(and)(even, vec_word_pairs(-1, 0)), V(slli_epi32)(odd, 16));
+}
+
 /* VEC_WORDS samples from column x, one to a word. */
 SIMD_INLINE Vec vec_load_samples(const uint8_t *row, int x, bool deep)
 {

@@ -28,6 +28,14 @@ void launch_add(LaunchList *list, Launch launch, const void *arguments, size_t s
     list->launches[list->count++] = launch;
 }
 
+Launch stage_plane_launch(const Stage *stage, const char *kernel, int plane)
+{
+    const int across = ceil_div((int)plane_row_bytes(&stage->out, plane), PIECE_BYTES);
+    const int down = plane_height(&stage->out, plane);
+    return (Launch){kernel, plane, .grid = {ceil_div(across, 32), ceil_div(down, 8)},
+                    .block = {32, 8}};
+}
+
 static int create(Stage **created, const StageClass *class, const char *arguments, FlnError *error)
 {
     Stage *stage = *created = av_mallocz(sizeof *stage);

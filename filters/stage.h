@@ -136,6 +136,8 @@ struct Stage {
 
 /* Zeroed, aligned to 64 and freed with the stage. Once for a stage; NULL if out of memory. */
 void *stage_allocate_tables(Stage *stage, size_t size);
+/* A thread for each PIECE_BYTES of each row of an output plane, at thread_x() and thread_y(). */
+Launch stage_plane_launch(const Stage *stage, const char *kernel, int plane);
 
 /* ---- For engines ---- */
 

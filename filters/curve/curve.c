@@ -86,12 +86,8 @@ void curve_describe_launches(const Stage *stage, LaunchList *list)
             continue;
         const CurveLaunch args = {plane, plane_width(&stage->in, plane),
                                   plane_height(&stage->in, plane)};
-        const int threads = ceil_div(args.width, CURVE_THREAD_BYTES / stage->in.sample_size);
-        launch_add(list,
-                   (Launch){stage->in.depth > 8 ? "curve_apply_16" : "curve_apply_8", plane,
-                            .grid = {ceil_div(threads, 32), ceil_div(args.height, 8)},
-                            .block = {32, 8}},
-                   &args, sizeof args);
+        const char *kernel = stage->in.depth > 8 ? "curve_apply_16" : "curve_apply_8";
+        launch_add(list, stage_plane_launch(stage, kernel, plane), &args, sizeof args);
     }
 }
 

@@ -4,7 +4,7 @@
 template <typename Sample>
 FLN_DEVICE void curve_apply(const GpuBatch &batch, const CurveLaunch &args)
 {
-    constexpr int N = CURVE_THREAD_BYTES / sizeof(Sample);
+    constexpr int N = PIECE_BYTES / sizeof(Sample);
     const int x = thread_x() * N, y = thread_y();
     if (x >= args.width || y >= args.height)
         return;

@@ -6,7 +6,6 @@
 enum {
     LINE_GAIN_BITS = 13, /* so gains under 4 fit a word */
     LINE_LEVEL_BITS = 14,
-    CURVE_THREAD_BYTES = 16,
 };
 
 /* A straight curve, in a form that 16-bit lanes can compute. */

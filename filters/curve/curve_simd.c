@@ -49,11 +49,6 @@ SIMD_INLINE Vec look_up_bytes(const Constants *constants, Vec samples)
                                   _mm512_permutex2var_epi8(table[2], samples, table[3]));
 }
 
-SIMD_INLINE Vec gather_entries(const uint16_t *entries, Vec indices)
-{
-    return _mm512_i32gather_epi32(indices, entries, sizeof *entries);
-}
-
 #else
 
 /* A shuffle gives 0 for a negative index. So as the index falls by 16 at a time, a sample collects
@@ -83,20 +78,12 @@ SIMD_INLINE Vec look_up_bytes(const Constants *constants, Vec samples)
     return _mm256_blendv_epi8(low, high, samples);
 }
 
-SIMD_INLINE Vec gather_entries(const uint16_t *entries, Vec indices)
-{
-    return _mm256_i32gather_epi32((const void *)entries, indices, sizeof *entries);
-}
-
 #endif
 
-/* Each gathered element also holds the next entry; after the last, the start of Curve.bytes. */
+/* The spare entry after the last is the start of Curve.bytes. */
 SIMD_INLINE Vec look_up_words(const Constants *constants, Vec samples)
 {
-    const Vec indices = V_SI(and)(samples, constants->peak), first = vec_word_pairs(-1, 0);
-    const Vec even = gather_entries(constants->entries, V_SI(and)(indices, first));
-    const Vec odd = gather_entries(constants->entries, V(srli_epi32)(indices, 16));
-    return V_SI(or)(V_SI(and)(even, first), V(slli_epi32)(odd, 16));
+    return vec_look_up_words(constants->entries, V_SI(and)(samples, constants->peak));
 }
 
 SIMD_INLINE void map_rows(const Stage *stage, const Strip *strip, Step *step)

@@ -8,8 +8,6 @@ typedef struct Eq {
     int eval;
 } Eq;
 
-static const Choice eval_choices[] = {{"init", 0}, {"frame", 1}, {0}};
-
 #define AT(field) offsetof(Eq, field)
 static const Option options[] = {
     {"contrast", NULL, OPTION_REAL, AT(contrast), "1", -1000, 1000, "below 0 gives a negative"},

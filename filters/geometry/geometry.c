@@ -68,10 +68,6 @@ void geometry_add_move(const Stage *stage, LaunchList *list, int plane, int left
         .top = top,
         .fill = (uint32_t)fill * (stage->in.depth > 8 ? 0x00010001U : 0x01010101U),
     };
-    const int threads = ceil_div(args.out_bytes, MOVE_THREAD_BYTES);
-    launch_add(list,
-               (Launch){stage->in.depth > 8 ? "geometry_move_16" : "geometry_move_8", plane,
-                        .grid = {ceil_div(threads, 32), ceil_div(args.out_height, 8)},
-                        .block = {32, 8}},
-               &args, sizeof args);
+    const char *kernel = stage->in.depth > 8 ? "geometry_move_16" : "geometry_move_8";
+    launch_add(list, stage_plane_launch(stage, kernel, plane), &args, sizeof args);
 }

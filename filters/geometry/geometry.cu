@@ -3,16 +3,16 @@
 #include "filters/geometry/geometry.h"
 #include "filters/kernel.cuh"
 
-constexpr int WORDS = MOVE_THREAD_BYTES / 4;
+constexpr int WORDS = PIECE_BYTES / 4;
 using Chunk = Samples<uint32_t, WORDS>;
 
-/* `start` is a multiple of MOVE_THREAD_BYTES, anywhere. */
+/* `start` is a multiple of PIECE_BYTES, anywhere. */
 FLN_DEVICE Chunk chunk_or_fill(const GpuPlane &in, const MoveLaunch &args, int start, int y)
 {
     if (start < 0 || start >= args.in_bytes || y < 0 || y >= args.in_height)
         return {{args.fill, args.fill, args.fill, args.fill}};
     Chunk chunk = load_samples<uint32_t, WORDS>(in, start / 4, y);
-    if (start + MOVE_THREAD_BYTES > args.in_bytes) {
+    if (start + PIECE_BYTES > args.in_bytes) {
 #pragma unroll
         for (int i = 0; i < WORDS; i++) {
             const int valid = fln_max(args.in_bytes - start - 4 * i, 0);
@@ -51,17 +51,16 @@ FLN_DEVICE Chunk splice(const Chunk &first, const Chunk &second, int skip)
 template <typename Sample>
 FLN_DEVICE void geometry_move(const GpuBatch &batch, const MoveLaunch &args)
 {
-    constexpr int N = MOVE_THREAD_BYTES / sizeof(Sample);
-    const int at = thread_x() * MOVE_THREAD_BYTES, y = thread_y();
+    constexpr int N = PIECE_BYTES / sizeof(Sample);
+    const int at = thread_x() * PIECE_BYTES, y = thread_y();
     if (at >= args.out_bytes || y >= args.out_height)
         return;
     const GpuFrame &frame = batch.frames[blockIdx.z];
     const GpuPlane in = frame.in[args.plane];
-    const int skip = -args.left & (MOVE_THREAD_BYTES - 1), start = at - args.left - skip;
+    const int skip = -args.left & (PIECE_BYTES - 1), start = at - args.left - skip;
     Chunk chunk = chunk_or_fill(in, args, start, y - args.top);
     if (skip)
-        chunk =
-            splice(chunk, chunk_or_fill(in, args, start + MOVE_THREAD_BYTES, y - args.top), skip);
+        chunk = splice(chunk, chunk_or_fill(in, args, start + PIECE_BYTES, y - args.top), skip);
     Samples<Sample, N> samples;
     memcpy(&samples, &chunk, sizeof samples);
     store_samples(batch, frame, args.plane, thread_x() * N, y, samples);

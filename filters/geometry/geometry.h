@@ -11,5 +11,3 @@ typedef struct MoveLaunch {
     int left, top; /* where the input's corner lands; negative if it is cut off */
     uint32_t fill; /* a sample, repeated */
 } MoveLaunch;
-
-enum { MOVE_THREAD_BYTES = 16 };

@@ -43,12 +43,6 @@ template <bool by_table> struct Chain {
 
 } // namespace
 
-template <typename Sample> FLN_DEVICE int unpack(const Piece &piece, int i)
-{
-    constexpr int BITS = 8 * sizeof(Sample);
-    return static_cast<Sample>(piece.at[i * BITS / 32] >> i * BITS % 32);
-}
-
 FLN_DEVICE int level_index(const Hqdn3dPlane &plane, int x, int y)
 {
     const int rows = ceil_div(plane.height, BAND) * BAND;
@@ -102,7 +96,7 @@ FLN_DEVICE void pull_across(const GpuBatch &batch, const Hqdn3dPlane &plane, int
                 from[i] = samples[lane][start / N + i];
 #pragma unroll
             for (int i = 0; i < STRETCH; i++) {
-                const int level = hqdn3d_level(unpack<Sample>(from[i / N], i % N), depth);
+                const int level = hqdn3d_level(unpack_sample<Sample>(from[i / N], i % N), depth);
                 to[i / RUN].at[i % RUN / 2] |= chain.pull(level, batch, plane.spatial)
                                                << i % 2 * 16;
             }

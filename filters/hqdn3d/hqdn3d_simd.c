@@ -42,27 +42,11 @@ SIMD_INLINE Strength strength_of(const Stage *stage, Hqdn3dStrength strength)
                       hqdn3d_steps(stage->tables, strength)};
 }
 
-SIMD_INLINE Vec gather_steps(const int16_t *steps, Vec differences)
-{
-#if SIMD_BITS == 512
-    return _mm512_i32gather_epi32(differences, steps, sizeof *steps);
-#else
-    return _mm256_i32gather_epi32((const int *)steps, differences, sizeof *steps);
-#endif
-}
-
-SIMD_INLINE Vec look_up_steps(const int16_t *steps, Vec difference)
-{
-    const Vec even = gather_steps(steps, V(srai_epi32)(V(slli_epi32)(difference, 16), 16));
-    const Vec odd = gather_steps(steps, V(srai_epi32)(difference, 16));
-    return V_SI(or)(V_SI(and)(even, V(set1_epi32)(0xffff)), V(slli_epi32)(odd, 16));
-}
-
 SIMD_INLINE Vec pull(Vec earlier, Vec current, const Strength *strength, bool by_table)
 {
     const Vec difference = V(sub_epi16)(earlier, current);
     if (by_table)
-        return V(add_epi16)(current, look_up_steps(strength->steps, difference));
+        return V(add_epi16)(current, vec_look_up_words(strength->steps, difference));
     const Vec distance = V(abs_epi16)(difference);
     Vec weight = V(subs_epu16)(strength->top, V(mulhi_epu16)(distance, strength->fall));
 #if SIMD_BITS == 512

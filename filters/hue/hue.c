@@ -75,12 +75,10 @@ static void describe_launches(const Stage *stage, LaunchList *list)
     const Hue *hue = stage->self;
     const HueLaunch args = {hue->mix[1], hue->mix[2], plane_width(&stage->in, 1),
                             plane_height(&stage->in, 1)};
-    const int threads = ceil_div(args.width, HUE_THREAD_BYTES / stage->in.sample_size);
-    launch_add(list,
-               (Launch){stage->in.depth > 8 ? "hue_turn_16" : "hue_turn_8", ALL_PLANES,
-                        .grid = {ceil_div(threads, 32), ceil_div(args.height, 8)},
-                        .block = {32, 8}},
-               &args, sizeof args);
+    Launch launch =
+        stage_plane_launch(stage, stage->in.depth > 8 ? "hue_turn_16" : "hue_turn_8", 1);
+    launch.plane = ALL_PLANES;
+    launch_add(list, launch, &args, sizeof args);
 }
 
 /* Turning takes two products, two sums, a shift and a clamp at each end. */

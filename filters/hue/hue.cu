@@ -4,7 +4,7 @@
 /* Both chroma planes at once, as each needs the other. */
 template <typename Sample> FLN_DEVICE void hue_turn(const GpuBatch &batch, const HueLaunch &args)
 {
-    constexpr int N = HUE_THREAD_BYTES / sizeof(Sample);
+    constexpr int N = PIECE_BYTES / sizeof(Sample);
     const int x = thread_x() * N, y = thread_y();
     if (x >= args.width || y >= args.height)
         return;

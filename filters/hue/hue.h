@@ -15,8 +15,6 @@ typedef struct HueLaunch {
     int width, height;
 } HueLaunch;
 
-enum { HUE_THREAD_BYTES = 16 };
-
 /* Bits above the depth are dropped, which keeps the sum within 32 bits. */
 FLN_PIXEL int hue_pixel(HueMix mix, int cb, int cr)
 {

@@ -129,12 +129,8 @@ static void describe_launches(const Stage *stage, LaunchList *list)
             continue;
         const OverlayLaunch args = {overlay->patches[plane], plane, plane_width(&stage->in, plane),
                                     plane_height(&stage->in, plane)};
-        const int threads = ceil_div(args.width, OVERLAY_THREAD_BYTES / stage->in.sample_size);
-        launch_add(list,
-                   (Launch){stage->in.depth > 8 ? "overlay_blend_16" : "overlay_blend_8", plane,
-                            .grid = {ceil_div(threads, 32), ceil_div(args.height, 8)},
-                            .block = {32, 8}},
-                   &args, sizeof args);
+        const char *kernel = stage->in.depth > 8 ? "overlay_blend_16" : "overlay_blend_8";
+        launch_add(list, stage_plane_launch(stage, kernel, plane), &args, sizeof args);
     }
 }
 

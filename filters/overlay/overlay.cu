@@ -4,7 +4,7 @@
 template <typename Sample>
 FLN_DEVICE void overlay_blend(const GpuBatch &batch, const OverlayLaunch &args)
 {
-    constexpr int N = OVERLAY_THREAD_BYTES / sizeof(Sample);
+    constexpr int N = PIECE_BYTES / sizeof(Sample);
     constexpr bool deep = sizeof(Sample) > 1;
     using Group = Samples<Sample, N>;
     const int x = thread_x() * N, y = thread_y();

@@ -15,8 +15,6 @@ typedef struct OverlayLaunch {
     int plane, width, height;
 } OverlayLaunch;
 
-enum { OVERLAY_THREAD_BYTES = 16 };
-
 /* Where the colours of the plane's row y start, within the tables. */
 FLN_PIXEL size_t patch_row(Patch patch, int y, bool deep)
 {

@@ -15,8 +15,6 @@ typedef struct Pad {
     int border[MAX_PLANES];
 } Pad;
 
-static const Choice eval_choices[] = {{"init", 0}, {"frame", 1}, {0}};
-
 #define AT(field) offsetof(Pad, field)
 static const Option options[] = {
     {"w", "width", OPTION_TEXT, AT(geometry.size.text[ACROSS]), "iw",

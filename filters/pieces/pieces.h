@@ -5,8 +5,6 @@
 
 #include "filters/pixel.h"
 
-enum { PIECE_BYTES = 16 };
-
 typedef struct PieceGrid {
     struct {
         int width, height;

@@ -45,7 +45,6 @@ static const Choice siting_choices[] = {
 };
 static const Choice fit_choices[] = {
     {"disable", FIT_DISABLE}, {"decrease", FIT_DECREASE}, {"increase", FIT_INCREASE}, {0}};
-static const Choice eval_choices[] = {{"init", 0}, {"frame", 1}, {0}};
 
 #define AT(field) offsetof(Scale, field)
 static const Option options[] = {

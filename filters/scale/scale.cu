@@ -21,12 +21,6 @@ struct Tile {
 /* RUN samples as whole words, which the compiler would otherwise load one by one. */
 template <typename Sample> using PackedRun = Samples<uint32_t, RUN * sizeof(Sample) / 4>;
 
-template <typename Sample> FLN_DEVICE int sample_of(const PackedRun<Sample> &run, int i)
-{
-    constexpr int PER_WORD = 4 / sizeof(Sample), BITS = 8 * sizeof(Sample);
-    return static_cast<Sample>(run.at[i / PER_WORD] >> (i % PER_WORD * BITS));
-}
-
 template <typename Sample>
 FLN_DEVICE Run run_down(const ScalePlan *plan, const ScaleFilter &filter, const GpuPlane &in, int x,
                         int y, int depth)
@@ -49,7 +43,7 @@ FLN_DEVICE Run run_down(const ScalePlan *plan, const ScaleFilter &filter, const 
             const int weight = tap < left ? weights[tap] : 0;
 #pragma unroll
             for (int i = 0; i < RUN; i++)
-                sums[i] += scale_product(sample_of<Sample>(samples[tap], i), weight);
+                sums[i] += scale_product(unpack_sample<Sample>(samples[tap], i), weight);
         }
     }
     Run run;
