@@ -123,7 +123,7 @@ static double operations(const Stage *stage, int plane)
     return 3 * (7 + power) + 4;
 }
 
-static const char *const typical[] = {"", "20:15:30:22", NULL};
+static const char *const typical[] = {"", "60:60", NULL};
 
 const StageClass hqdn3d_stage = {
     .name = "hqdn3d",

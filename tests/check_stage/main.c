@@ -1,5 +1,6 @@
 #include "tests/check_stage/check_stage.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -112,12 +113,35 @@ static void check_against_ffmpeg(Run *run, const Case *test, uint32_t *random)
     }
 }
 
+/* The planner tells a stage's typical settings apart by their operations an output sample. */
+static void check_typical(const Run *run)
+{
+    const StageClass *class = stage_find(run->stage);
+    Clip clip = clip_generate((ClipRecipe){352, 288, AV_PIX_FMT_YUV420P10, 1});
+    double before = 0;
+    for (int i = 0; class->typical ? class->typical[i] != NULL : i == 0; i++) {
+        char chain[256];
+        (void)snprintf(chain, sizeof chain, "%s=%s", class->name,
+                       class->typical ? class->typical[i] : "");
+        Stage *stage = open_stage(chain, clip.frames[0], ISA_C);
+        assert_non_null(stage);
+        const double intensity = stage_operations(stage) / stage->out.width / stage->out.height;
+        print_message("%s: %.1f operations a pixel\n", chain, intensity);
+        assert_true(fabs(intensity - before) > before / 4);
+        before = intensity;
+        stage_close(&stage);
+    }
+    clip_free(&clip);
+}
+
 static void check_cases(void **state)
 {
     Run *run = *state;
     Case cases[MAX_CASES];
     const int count = cases_read(run->path, run->stage, cases);
     write_picture("picture.png");
+    if (run->check == CHECK_ROWS)
+        check_typical(run);
     uint32_t random = test_seed();
     for (int i = 0; i < count; i++)
         (run->check == CHECK_FFMPEG ? check_against_ffmpeg : check_against_c)(run, &cases[i],
