@@ -3,7 +3,11 @@
 
 #include "filters/nlmeans/nlmeans_lanes.h"
 
-enum { PAIRS = NLMEANS_RUN / 2 };
+enum {
+    PAIRS = NLMEANS_RUN / 2,
+    EARLY_SQUARINGS = 2,
+    LATE_SQUARINGS = NLMEANS_SQUARINGS - EARLY_SQUARINGS
+};
 
 /* Each lane's low word from `low`, and its high word from `high`. */
 SIMD_INLINE Vec blend_words(Vec low, Vec high)
@@ -85,12 +89,12 @@ SIMD_INLINE Vec weight_root(Vec levels, Vec decay, Vec cutoffs)
 #endif
 }
 
-SIMD_INLINE Vec weight_from_root(Vec root)
+SIMD_INLINE Vec square_repeatedly(Vec value, int times)
 {
 #pragma GCC unroll 5
-    for (int i = 0; i < NLMEANS_SQUARINGS; i++)
-        root = V(mulhrs_epi16)(root, root);
-    return root;
+    for (int i = 0; i < times; i++)
+        value = V(mulhrs_epi16)(value, value);
+    return value;
 }
 
 /* One candidate's way along a row. */
@@ -143,11 +147,12 @@ SIMD_INLINE void weigh_pair(const Lanes *lanes, NlmeansRun run, int k, Slide sli
         walk_enter(&first, slide, rows, i);
         walk_enter(&second, slide, rows, i);
     }
-    /* A weight is one long chain of multiplications, so it is spread over three turns. What the
-     * first two turns store in the margin is zero. */
-    Vec levels = vec_words(NLMEANS_LEVELS), root = V_SI(setzero)();
+    /* A weight is one long chain of multiplications, so it is spread over four turns. What the
+     * first three turns store in the margin is zero. */
+    Vec levels = vec_words(NLMEANS_LEVELS), root = V_SI(setzero)(), half_done = root;
     for (ptrdiff_t i = 0; i < length; i++) {
-        weights[i - 2] = weight_from_root(root);
+        weights[i - 3] = square_repeatedly(half_done, LATE_SQUARINGS);
+        half_done = square_repeatedly(root, EARLY_SQUARINGS);
         root = weight_root(levels, decay, cutoffs[i - 1]);
         const Vec rows = own[i + span];
         walk_enter(&first, slide, rows, i + span);
@@ -156,8 +161,10 @@ SIMD_INLINE void weigh_pair(const Lanes *lanes, NlmeansRun run, int k, Slide sli
         walk_leave(&first, slide, i);
         walk_leave(&second, slide, i);
     }
-    weights[length - 2] = weight_from_root(root);
-    weights[length - 1] = weight_from_root(weight_root(levels, decay, cutoffs[length - 1]));
+    weights[length - 3] = square_repeatedly(half_done, LATE_SQUARINGS);
+    weights[length - 2] = square_repeatedly(root, NLMEANS_SQUARINGS);
+    root = weight_root(levels, decay, cutoffs[length - 1]);
+    weights[length - 1] = square_repeatedly(root, NLMEANS_SQUARINGS);
     /* The last segments may end beyond the picture. */
     for (ptrdiff_t x = lanes->filter.width; x < length * VEC_INTS; x++)
         ((Lane *)&weights[x % length])[x / length] = 0;
