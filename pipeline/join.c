@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <libavutil/intreadwrite.h>
+
 #include "pipeline/part.h"
 
 /* More than any codec reorders. */
@@ -10,7 +12,6 @@ enum { REORDER = 32 };
 typedef struct Piece {
     const char *path;
     PartLabel label;
-    int64_t shift; /* ticks by which its container moved its times */
 } Piece;
 
 typedef struct Join {
@@ -24,6 +25,7 @@ typedef struct Join {
     Output output;
     AVPacket *packet, *other;
     bool has_other;
+    int64_t rest_shift; /* ticks of the video by which the first part's container moved its times */
     /* Matroska keeps no dts, so it is made again: the pts in rising order, `delay` packets late. */
     int64_t unsent[REORDER + 1];
     int unsent_count, delay;
@@ -86,6 +88,12 @@ static int check_complete(const Join *join, FlnError *error)
     return missing ? AVERROR(ENOENT) : 0;
 }
 
+static int fail_damaged(const Demuxer *part, FlnError *error)
+{
+    return fail(error, AVERROR_INVALIDDATA, "%s is damaged. Delete it, and run that part again.",
+                part->name);
+}
+
 /* Returns whether there was one. */
 static int next_packet(const Demuxer *demuxer, bool wants_video, AVPacket *packet, FlnError *error)
 {
@@ -103,14 +111,26 @@ static int next_packet(const Demuxer *demuxer, bool wants_video, AVPacket *packe
         return 0;
     if (status == AVERROR_EXIT)
         return fail(error, status, "interrupted; no output was kept.");
-    return fail(error, AVERROR_INVALIDDATA, "%s is damaged. Delete it, and run that part again.",
-                demuxer->name);
+    return fail_damaged(demuxer, error);
+}
+
+/* Returns whether there was one. */
+static int next_other(Join *join, FlnError *error)
+{
+    AVPacket *other = join->other;
+    const int status = next_packet(&join->rest, false, other, error);
+    if (status <= 0)
+        return status;
+    const int64_t shift = av_rescale_q(join->rest_shift, join->stream->time_base, other->time_base);
+    other->pts -= other->pts == AV_NOPTS_VALUE ? 0 : shift;
+    other->dts -= other->dts == AV_NOPTS_VALUE ? 0 : shift;
+    return 1;
 }
 
 static int write_others_until(Join *join, int64_t time, FlnError *error)
 {
     for (;;) {
-        int status = join->has_other ? 1 : next_packet(&join->rest, false, join->other, error);
+        int status = join->has_other ? 1 : next_other(join, error);
         if (status <= 0)
             return status;
         const AVPacket *other = join->other;
@@ -130,56 +150,66 @@ static void renew_dts(Join *join, AVPacket *packet)
     for (; at && join->unsent[at - 1] > packet->pts; at--)
         join->unsent[at] = join->unsent[at - 1];
     join->unsent[at] = packet->pts;
-    const int64_t early = FFMAX(0, join->delay - join->sent++);
+    const int64_t early = FFMAX(0, join->delay - join->sent);
+    join->sent++;
     packet->dts = join->unsent[0] - early * FFMAX(packet->duration, 1);
     if (!early)
         memmove(join->unsent, join->unsent + 1,
                 (size_t)--join->unsent_count * sizeof *join->unsent);
 }
 
+/* How much of the codec's header a decoder depends on. After HEVC's parameter sets, x265 adds a
+ * note of its processor and threads. */
+static int binding_size(const AVCodecParameters *video)
+{
+    enum { FIRST_LIST = 23, LAST_PARAMETER_SET = 34 };
+    const uint8_t *header = video->extradata;
+    const int size = video->extradata_size;
+    if (video->codec_id != AV_CODEC_ID_HEVC || size < FIRST_LIST || header[0] != 1)
+        return size;
+    int at = FIRST_LIST;
+    while (at + 3 <= size && (header[at] & 63) <= LAST_PARAMETER_SET) {
+        int units = AV_RB16(header + at + 1);
+        for (at += 3; units && at + 2 <= size; units--)
+            at += 2 + AV_RB16(header + at);
+    }
+    return FFMIN(at, size);
+}
+
 static int check_same_codec(const Join *join, FlnError *error)
 {
     const AVCodecParameters *a = join->stream->codecpar, *b = video_of(&join->video)->codecpar;
+    const int size = binding_size(a);
     if (a->codec_id != b->codec_id || a->width != b->width || a->height != b->height ||
-        a->format != b->format || a->extradata_size != b->extradata_size ||
-        (a->extradata_size && memcmp(a->extradata, b->extradata, (size_t)a->extradata_size) != 0))
+        a->format != b->format || size != binding_size(b) ||
+        (size && memcmp(a->extradata, b->extradata, (size_t)size) != 0))
         return fail(error, AVERROR_INVALIDDATA,
                     "%s was encoded with other parameters than %s, so they cannot share a track. "
-                    "Use the same encoder "
-                    "on every machine; if the input's format changes on the way, end the chain "
-                    "with a fixed size and -pix_fmt.",
+                    "Use the same encoder on every machine; if the input's format changes on the "
+                    "way, end the chain with a fixed size and -pix_fmt.",
                     join->video.name, join->rest.name);
     return 0;
 }
 
-/* A file that was cut short in copying still opens, so its end is checked against its header. */
-static int check_length(const Join *join, int64_t end, FlnError *error)
-{
-    const AVFormatContext *container = join->video.container;
-    if (container->nb_streams == 1 && end + AV_TIME_BASE / 4 < container->duration)
-        return fail(error, AVERROR_INVALIDDATA,
-                    "%s is truncated. Delete it, and run that part again.", join->video.name);
-    return 0;
-}
-
-static int copy_piece(Join *join, Piece *piece, FlnError *error)
+static int copy_piece(Join *join, const Piece *piece, FlnError *error)
 {
     TRY(open_part(join, &join->video, piece->path, error));
     TRY(check_same_codec(join, error));
     AVPacket *packet = join->packet;
     const AVRational base = join->stream->time_base;
-    int64_t offset = AV_NOPTS_VALUE, end = 0;
+    int64_t shift = AV_NOPTS_VALUE;
     int status;
     while ((status = next_packet(&join->video, true, packet, error)) > 0) {
-        end = FFMAX(end, to_microseconds(packet->pts + packet->duration, packet->time_base));
+        if (packet->pts == AV_NOPTS_VALUE)
+            return fail_damaged(&join->video, error);
         av_packet_rescale_ts(packet, packet->time_base, base);
-        /* A part opens with its first frame, and the first part's shift holds for the sound. */
-        if (offset == AV_NOPTS_VALUE) {
-            piece->shift =
+        /* A part opens with its first frame, whose true time is in the tag. */
+        if (shift == AV_NOPTS_VALUE)
+            shift =
                 packet->pts - av_rescale_q(piece->label.first_pts, piece->label.time_base, base);
-            offset = join->pieces[0].shift - piece->shift;
-        }
-        packet->pts += offset;
+        if (piece == join->pieces)
+            join->rest_shift = shift;
+        packet->pts -= shift;
         packet->time_base = base;
         packet->stream_index = join->stream->index;
         packet->flags &= ~AV_PKT_FLAG_DISCARD;
@@ -188,7 +218,7 @@ static int copy_piece(Join *join, Piece *piece, FlnError *error)
         TRY(output_put_packet(&join->output, packet, error));
         av_packet_unref(packet);
     }
-    return status < 0 ? status : check_length(join, end, error);
+    return status;
 }
 
 static int run(Join *join, const char *const *parts, int count, FlnError *error)
@@ -205,6 +235,8 @@ static int run(Join *join, const char *const *parts, int count, FlnError *error)
                   !!join->stream->codecpar->video_delay;
     if (!(join->packet = av_packet_alloc()) || !(join->other = av_packet_alloc()))
         return fail_memory(error);
+    /* Its chapters count from zero, as the times that we write do, wherever its first packet is. */
+    join->rest.container->start_time = 0;
     TRY(output_plan(output, join->rest.container, (Cut){0, ENDLESS}, error));
     TRY(output_start(output, error));
     for (int i = 0; i < join->count; i++)

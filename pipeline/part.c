@@ -8,18 +8,14 @@
 
 #include "base/json.h"
 #include "encode/tags.h"
+#include "pipeline/plain.h"
+#include "pipeline/stateless.h"
+#include "pipeline/whole_file.h"
 
-/* hqdn3d never quite forgets; docs/many-machines.md has what is left after this long. */
-enum { RUN_IN = 4 * AV_TIME_BASE, SAMPLE_BYTES = 1 << 16, SAMPLES = 16 };
-
-/* libavfilter's filters whose output depends on one frame alone, unless an option says otherwise.
- */
-#define STATELESS                                                                                  \
-    "null,copy,format,hflip,vflip,transpose,negate,setsar,setdar,setfield,setparams,lut,lutyuv,"   \
-    "lutrgb,lut1d,lut3d,curves,colorbalance,colorchannelmixer,colorlevels,colorspace,colormatrix," \
-    "colortemperature,vibrance,exposure,gblur,boxblur,avgblur,smartblur,median,bilateral,"         \
-    "convolution,edgedetect,sobel,deband,gradfun,delogo,lenscorrection,fillborders,swapuv,"        \
-    "zscale,tonemap,limiter,removegrain,chromashift,fieldorder"
+/* The run-in is the longer of these. hqdn3d never quite forgets; docs/many-machines.md has what is
+ * left after it. */
+enum { RUN_IN_TIME = 4 * AV_TIME_BASE, RUN_IN_FRAMES = 100 };
+enum { SAMPLE_BYTES = 1 << 16, SAMPLES = 16 };
 
 int part_begin(Part *part, const char *text, Job *job, FlnError *error)
 {
@@ -111,24 +107,17 @@ int part_identify(Part *part, const Job *job, const Source *source, const char *
     return status < 0 ? status : is_finished(part, output);
 }
 
-static int check_stateless(const FlnChain *chain, const AVCodecParameters *video, FlnError *error)
+static int check_stateless(const ChainSpec *spec, FlnError *error)
 {
-    const ChainSpec *spec = chain_spec(chain);
-    VideoFormat format = {video->width, video->height, .aspect = {1, 1}, .time_base = {1, 25}};
-    format_set_pix_fmt(&format, AV_PIX_FMT_YUV420P);
-    Route *route;
-    TRY(route_open(&route, &(RouteRequest){spec, .in = format}, error));
-    int status = 0;
-    for (const Step *step = route->steps; status >= 0 && step < route->steps + route->count; step++)
-        if (step->kind == STEP_FOREIGN &&
-            (!av_match_name(step->name, STATELESS) || strstr(step->arguments, "enable")))
-            status = fail_usage(error,
-                                "--part: %s runs through libavfilter and may depend on earlier "
-                                "frames, so the parts "
-                                "would not match a single run. Remove it, or run the job whole.",
-                                step->name);
-    route_close(&route);
-    return status;
+    for (const FilterSpec *filter = spec->filters; filter < spec->filters + spec->count; filter++)
+        if (!stage_find(filter->name) && !plain_find(filter->name) &&
+            !lavfi_is_stateless(filter->name, filter->arguments))
+            return fail_usage(
+                error,
+                "--part: %s runs through libavfilter and may depend on earlier frames, so the "
+                "parts would not match a single run. Remove it, or run the job whole.",
+                filter->name);
+    return 0;
 }
 
 static int write_label(void *opaque, const VideoEncoder *encoder, FlnError *error)
@@ -164,6 +153,10 @@ int part_read_label(const AVFormatContext *container, PartLabel *label, FlnError
     if (!is_whole || label->index < 1 || label->index > label->count || label->time_base.num < 1 ||
         label->time_base.den < 1 || label->first_pts < -ENDLESS || label->first_pts > ENDLESS)
         return fail(error, AVERROR_INVALIDDATA, "the part's tag is damaged.");
+    if (!container_is_whole(container))
+        return fail(error, AVERROR_INVALIDDATA,
+                    "this part is truncated or unfinished. Delete it, and run --part %d/%d again.",
+                    label->index, label->count);
     return 0;
 }
 
@@ -182,12 +175,14 @@ int part_connect(Part *part, const Source *source, Output *output, const FlnChai
     if (!source_duration(source))
         return fail_usage(error, "--part needs an input that says how long it is. Add -t before "
                                  "-i, or copy it into .mkv first with -c copy.");
-    TRY(check_stateless(chain, encoder->track->in->codecpar, error));
+    TRY(check_stateless(chain_spec(chain), error));
     const int64_t length = FFMIN(source_duration(source), output->cut.end) - output->cut.start;
     if (part->index > 1)
         part->stretch.start = av_rescale(length, part->index - 1, part->count);
     if (part->index < part->count)
         part->stretch.end = av_rescale(length, part->index, part->count);
+    part->run_in =
+        FFMAX(RUN_IN_TIME, to_microseconds(RUN_IN_FRAMES, av_inv_q(source->video.frame_rate)));
     encoder->stretch = part->stretch;
     encoder->on_open = write_label;
     encoder->opaque = part;
@@ -196,5 +191,5 @@ int part_connect(Part *part, const Source *source, Output *output, const FlnChai
 
 int64_t part_first_needed(const Part *part, const Output *output)
 {
-    return FFMAX(0, output->cut.start + part->stretch.start - RUN_IN);
+    return FFMAX(0, output->cut.start + part->stretch.start - part->run_in);
 }

@@ -20,7 +20,8 @@ typedef struct Part {
     bool is_asked;
     int index, count; /* 1 and 1 for a whole job */
     char job[33];
-    Cut stretch; /* of the output's time */
+    Cut stretch;    /* of the output's time */
+    int64_t run_in; /* how long before it the chain starts */
 } Part;
 
 /* `text` is "K/N", or NULL. */
@@ -33,4 +34,5 @@ int part_connect(Part *part, const Source *source, Output *output, const FlnChai
                  FlnError *error);
 /* The time in the input from which frames are needed: the stretch's start, less a run-in. */
 int64_t part_first_needed(const Part *part, const Output *output);
+/* Fails unless this is a part, and all of it is there. */
 int part_read_label(const AVFormatContext *container, PartLabel *label, FlnError *error);
