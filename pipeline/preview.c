@@ -1,21 +1,22 @@
 #include "pipeline/preview.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include <libavutil/avstring.h>
 #include <libavutil/imgutils.h>
 
 #include "base/file.h"
-#include "base/lavfi.h"
 #include "decode/source.h"
 #include "pipeline/chain.h"
-#include "pipeline/convert.h"
-#include "pipeline/foreign.h"
-#include "pipeline/plain.h"
+#include "pipeline/display.h"
+#include "pipeline/stateless.h"
 
-/* Frames for temporal stages to settle. A chain without any gets only its neighbours. */
-enum { SETTLING_FRAMES = 16, NEIGHBOUR_FRAMES = 2, ZOOMED_WIDTH = 640 };
+enum { SETTLING_FRAMES = 16, LOOKAHEAD_FRAMES = 8, ZOOMED_SIDE = 640 };
+
+/* How many frames a chain needs on either side of the one that is shown. */
+typedef struct Reach {
+    int before, after;
+} Reach;
 
 /* A chain, and its latest frame that starts no later than the time asked for. */
 typedef struct Side {
@@ -28,7 +29,7 @@ typedef struct Preview {
     const PreviewRequest *request;
     Source source;
     Side sides[2]; /* before, after */
-    AVFrame *frame, *canvas;
+    AVFrame *frame, *held, *canvas;
     AVCodecContext *encoder;
     AVPacket *packet;
 } Preview;
@@ -66,57 +67,84 @@ static int open_side(Side *side, const char *text, Settings settings, const Prev
                                             : fail_memory(error);
 }
 
-static int frames_to_settle(const FlnChain *chain)
+static int find_reach(const Preview *preview, Reach *reach, FlnError *error)
 {
-    const ChainSpec *spec = chain_spec(chain);
-    for (int i = 0; i < spec->count; i++)
-        if (av_match_name(spec->filters[i].name, "hqdn3d,denoise,deinterlace") ||
-            !(stage_find(spec->filters[i].name) || plain_find(spec->filters[i].name)))
-            return SETTLING_FRAMES;
-    return NEIGHBOUR_FRAMES;
+    const Source *source = &preview->source;
+    const RouteRequest request = {
+        chain_spec(preview->sides[1].chain), source->orientation,
+        .in = format_of_frame(preview->frame, source->video.time_base, source->video.frame_rate)};
+    Route *route;
+    TRY(route_open(&route, &request, error));
+    *reach = (Reach){0};
+    for (const Step *step = route->steps; step < route->steps + route->count; step++) {
+        const bool is_unknown =
+            step->kind == STEP_FIELD_ORDER ||
+            (step->kind == STEP_FOREIGN && !lavfi_is_stateless(step->name, step->arguments));
+        const int neighbours = step->stage && step->stage->reads_neighbours;
+        reach->before +=
+            is_unknown || (step->stage && step->stage->state_size) ? SETTLING_FRAMES : neighbours;
+        reach->after += is_unknown ? LOOKAHEAD_FRAMES : neighbours;
+    }
+    *reach = (Reach){FFMIN(reach->before, SETTLING_FRAMES), FFMIN(reach->after, LOOKAHEAD_FRAMES)};
+    route_close(&route);
+    return 0;
+}
+
+/* Empties the frame, if it has a picture at all. */
+static int feed_both(Preview *preview, AVFrame *frame, FlnError *error)
+{
+    for (Side *side = preview->sides; frame->buf[0] && side < preview->sides + 2; side++)
+        TRY(side->has_passed ? 0 : feed(side, frame, preview->request->time, error));
+    av_frame_unref(frame);
+    return 0;
+}
+
+static int64_t frames_earlier(const Preview *preview, int count)
+{
+    return preview->request->time -
+           to_microseconds(count, av_inv_q(preview->source.video.frame_rate));
+}
+
+/* From the frame that is on show when the run-in begins, however long ago it came. */
+static int feed_around(Preview *preview, FlnError *error)
+{
+    Source *source = &preview->source;
+    AVFrame *frame = preview->frame;
+    Reach reach;
+    TRY(source_seek(source, frames_earlier(preview, SETTLING_FRAMES), 0, error));
+    int status = source_read_frame(source, frame, error);
+    if (status < 0)
+        return status == AVERROR_EOF ? 0 : status;
+    TRY(find_reach(preview, &reach, error));
+    const int64_t first = to_ticks(frames_earlier(preview, reach.before), source->video.time_base);
+    const int64_t time =
+        FFMAX(to_ticks(preview->request->time, source->video.time_base), frame->pts);
+    for (int later = 0; status >= 0 && (later += frame->pts > time) <= reach.after;
+         status = source_read_frame(source, frame, error)) {
+        TRY(frame->pts > first ? feed_both(preview, preview->held, error) : 0);
+        av_frame_unref(preview->held);
+        av_frame_move_ref(preview->held, frame);
+    }
+    TRY(status == AVERROR_EOF ? 0 : status);
+    return feed_both(preview, preview->held, error);
 }
 
 static int run_chains(Preview *preview, FlnError *error)
 {
-    const PreviewRequest *request = preview->request;
-    Source *source = &preview->source;
-    const VideoDecoder *video = &source->video;
-    const int settling = frames_to_settle(preview->sides[1].chain);
-    const int64_t first = request->time - to_microseconds(settling, av_inv_q(video->frame_rate));
-    const int64_t time = to_ticks(request->time, video->time_base);
-    TRY(source_seek(source, first, 0, error));
-    int status = 0;
-    for (int later = 0; later < FFMAX(settling / 2, NEIGHBOUR_FRAMES) && status >= 0;
-         av_frame_unref(preview->frame)) {
-        const AVFrame *frame = preview->frame;
-        if ((status = source_read_frame(source, preview->frame, error)) < 0)
-            break;
-        later += frame->pts > time;
-        const bool is_needed =
-            to_microseconds(frame->pts + FRAME_DURATION(frame), video->time_base) > first ||
-            source->input_ended;
-        for (int i = 0; is_needed && i < 2; i++)
-            TRY(preview->sides[i].has_passed
-                    ? 0
-                    : feed(&preview->sides[i], frame, request->time, error));
-    }
-    TRY(status == AVERROR_EOF ? 0 : status);
-    if (status == AVERROR_EOF && video->next_pts < time && request->time > source_duration(source))
+    const Source *source = &preview->source;
+    const int64_t time = preview->request->time;
+    TRY(feed_around(preview, error));
+    const int64_t end = FFMAX(source_duration(source),
+                              to_microseconds(source->video.next_pts, source->video.time_base));
+    if (source->video_ended && time > end)
         return fail_usage(error, "--at is past the end of the video, which comes at %.2f s.",
-                          (double)video->next_pts * av_q2d(video->time_base));
+                          (double)end / AV_TIME_BASE);
     for (int i = 0; i < 2; i++) {
-        TRY(feed(&preview->sides[i], NULL, request->time, error));
+        TRY(feed(&preview->sides[i], NULL, time, error));
         if (!preview->sides[i].shown->buf[0])
             return fail(error, AVERROR_INVALIDDATA, "there is no frame to show at that time.");
     }
     return 0;
-}
-
-static double displayed_shape(const AVFrame *frame)
-{
-    return frame->width *
-           (frame->sample_aspect_ratio.num > 0 ? av_q2d(frame->sample_aspect_ratio) : 1) /
-           frame->height;
 }
 
 static int check_zoom(Region *zoom, const AVFrame *before, FlnError *error)
@@ -133,49 +161,6 @@ static int check_zoom(Region *zoom, const AVFrame *before, FlnError *error)
     return 0;
 }
 
-static int apply_filters(AVFilterGraph *graph, const char *const filters[][2], int count,
-                         AVFrame *frame, FlnError *error)
-{
-    const VideoFormat format = format_of_frame(frame, frame->time_base, (AVRational){0, 1});
-    AVFilterContext *source, *sink;
-    TRY(foreign_add_source(graph, &format, &source, error));
-    AVFilterContext *last = source;
-    for (int i = 0; i < count; i++)
-        TRY(lavfi_append(&last, AVMEDIA_TYPE_VIDEO, filters[i][0], filters[i][1], error));
-    TRY(lavfi_finish(last, AVMEDIA_TYPE_VIDEO, &sink, error));
-    TRY(check(error, av_buffersrc_add_frame(source, frame), "draw the picture"));
-    TRY(check(error, av_buffersrc_add_frame(source, NULL), "draw the picture"));
-    return check(error, av_buffersink_get_frame(sink, frame), "draw the picture");
-}
-
-/* Turns a share of the frame (x, y, width and height, from 0 to 1) into what a player would show:
- * RGB with square pixels. A zoom keeps the pixels sharp. */
-static int display(AVFrame *frame, const double share[4], int height, bool is_zoomed,
-                   FlnError *error)
-{
-    const VideoFormat format = format_of_frame(frame, frame->time_base, (AVRational){0, 1});
-    const VideoFormat rgb = conversion_result(&format, NULL, AV_PIX_FMT_RGB24);
-    const long width = lround(height * displayed_shape(frame) * share[2] / share[3]);
-    char conversion[CONVERSION_TEXT], crop[64], scale[96];
-    conversion_arguments(&format, &rgb, conversion);
-    (void)snprintf(crop, sizeof crop, "%ld:%ld:%ld:%ld", FFMAX(1, lround(share[2] * frame->width)),
-                   FFMAX(1, lround(share[3] * frame->height)), lround(share[0] * frame->width),
-                   lround(share[1] * frame->height));
-    (void)snprintf(scale, sizeof scale, "%ld:%d:flags=%s", FFMAX(1, FFMIN(width, MAX_SIDE)), height,
-                   is_zoomed ? "neighbor+full_chroma_int+full_chroma_inp"
-                             : "bicubic+accurate_rnd+full_chroma_int+full_chroma_inp");
-    const char *const filters[][2] = {{"scale", conversion},
-                                      {"format", "rgb24"},
-                                      {"crop", crop},
-                                      {"scale", scale},
-                                      {"format", "rgb24"}};
-    AVFilterGraph *graph = avfilter_graph_alloc();
-    const int status =
-        graph ? apply_filters(graph, filters, COUNT_OF(filters), frame, error) : fail_memory(error);
-    avfilter_graph_free(&graph);
-    return status;
-}
-
 /* Both are as tall as the taller, so that neither loses detail. */
 static int compose(Preview *preview, FlnError *error)
 {
@@ -184,13 +169,12 @@ static int compose(Preview *preview, FlnError *error)
     Region zoom = preview->request->zoom;
     const bool is_zoomed = zoom.width;
     TRY(check_zoom(&zoom, before, error));
-    const double share[] = {(double)zoom.x / before->width, (double)zoom.y / before->height,
-                            (double)zoom.width / before->width,
-                            (double)zoom.height / before->height};
-    const int factor = is_zoomed ? FFMAX(1, ZOOMED_WIDTH / FFMAX(zoom.width, zoom.height)) : 1;
-    const int height = FFMAX(zoom.height * factor, (int)lround(share[3] * after->height));
-    TRY(display(before, share, height, is_zoomed, error));
-    TRY(display(after, share, height, is_zoomed, error));
+    const Share share = {(double)zoom.x / before->width, (double)zoom.y / before->height,
+                         (double)zoom.width / before->width, (double)zoom.height / before->height};
+    const int factor = is_zoomed ? FFMAX(1, ZOOMED_SIDE / FFMAX(zoom.width, zoom.height)) : 1;
+    const int height = FFMAX(zoom.height * factor, (int)lround(share.height * after->height));
+    TRY(display_frame(before, share, height, is_zoomed, error));
+    TRY(display_frame(after, share, height, is_zoomed, error));
     canvas->format = AV_PIX_FMT_RGB24;
     canvas->width = before->width + after->width;
     canvas->height = height;
@@ -200,11 +184,6 @@ static int compose(Preview *preview, FlnError *error)
                         3 * before->width, height);
     av_image_copy_plane(canvas->data[0] + 3 * before->width, canvas->linesize[0], after->data[0],
                         after->linesize[0], 3 * after->width, height);
-    /* A viewer that manages colour then shows wide-gamut and HDR pictures as they were meant. */
-    if (after->color_primaries == AVCOL_PRI_BT2020) {
-        canvas->color_primaries = after->color_primaries;
-        canvas->color_trc = after->color_trc;
-    }
     return 0;
 }
 
@@ -245,17 +224,30 @@ static int check_output(const PreviewRequest *request, FlnError *error)
     return 0;
 }
 
+/* The picture would not show what they do. */
+static int check_options(const Flags *flags, FlnError *error)
+{
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!av_match_name(flag->name, "filter,y,n,v,hide_banner,nostdin,threads"))
+            return fail_usage(
+                error, "-%s is not an option of preview, which shows the chain alone.", flag->name);
+    return 0;
+}
+
 static int make(Preview *preview, FlnError *error)
 {
     const PreviewRequest *request = preview->request;
     Source *source = &preview->source;
     Job *job = request->job;
+    TRY(check_options(&job->output_flags, error));
     TRY(check_output(request, error));
-    if (!(preview->frame = av_frame_alloc()) || !(preview->canvas = av_frame_alloc()) ||
-        !(preview->packet = av_packet_alloc()))
+    if (!(preview->frame = av_frame_alloc()) || !(preview->held = av_frame_alloc()) ||
+        !(preview->canvas = av_frame_alloc()) || !(preview->packet = av_packet_alloc()))
         return fail_memory(error);
     TRY(source_open(source, job->input, &job->input_flags, request->log, NULL, error));
     TRY(source_decode(source, source_first_video(source), NULL, error));
+    TRY(flags_check_used(&job->input_flags, "the demuxer or the video decoder of this input",
+                         error));
     TRY(open_side(&preview->sides[0], "", settings_default(), preview, error));
     TRY(open_side(&preview->sides[1], job_chain(job), job->settings, preview, error));
     TRY(run_chains(preview, error));
@@ -273,6 +265,7 @@ int preview_write(const PreviewRequest *request, FlnError *error)
     }
     source_close(&preview.source);
     av_frame_free(&preview.frame);
+    av_frame_free(&preview.held);
     av_frame_free(&preview.canvas);
     avcodec_free_context(&preview.encoder);
     av_packet_free(&preview.packet);
