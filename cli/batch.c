@@ -1,5 +1,5 @@
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <libavutil/avstring.h>
 
@@ -12,15 +12,14 @@
 enum { MAX_JOBS = 64 };
 
 typedef enum Outcome {
-    OUTCOME_UNTOUCHED,
+    OUTCOME_LEFT, /* by an interruption */
     OUTCOME_DONE,
     OUTCOME_SKIPPED,
     OUTCOME_FAILED,
     OUTCOME_COUNT
 } Outcome;
 
-static const char *const outcome_names[OUTCOME_COUNT] = {"not_started", "done", "skipped",
-                                                         "failed"};
+static const char *const outcome_names[OUTCOME_COUNT] = {"left", "done", "skipped", "failed"};
 
 typedef struct Result {
     Outcome outcome;
@@ -49,6 +48,9 @@ static int transcode_entry(Batch *batch, const Entry *entry, FlnError *error)
         return fail(error, AVERROR(EEXIST),
                     "%s would also be the output of %s. Rename one of them.", entry->output,
                     entry->conflict);
+    if (entry->output_is_input)
+        return fail(error, AVERROR(EEXIST),
+                    "its output, %s, is one of the inputs. Choose another --out.", entry->output);
     char folder[PATH_MAX];
     av_strlcpy(folder, entry->output, sizeof folder);
     *strrchr(folder, '/') = 0;
@@ -66,18 +68,26 @@ static int transcode_entry(Batch *batch, const Entry *entry, FlnError *error)
 }
 
 /* An output has its name only when it is complete, so one that exists is finished. */
+static bool is_finished(const Entry *entry)
+{
+    struct stat info;
+    return !entry->conflict && !entry->output_is_input && !stat(entry->output, &info) &&
+           S_ISREG(info.st_mode) && info.st_size;
+}
+
 static void process(Batch *batch, int index)
 {
     const Entry *entry = &batch->list.entries[index];
     Result *result = &batch->results[index];
     FlnError error;
-    const bool is_finished = !batch->replaces && !entry->conflict && !access(entry->output, F_OK) &&
-                             !file_is_same(entry->input, entry->output);
-    const int status = is_finished ? 0 : transcode_entry(batch, entry, &error);
-    *result = (Result){is_finished  ? OUTCOME_SKIPPED
-                       : status < 0 ? OUTCOME_FAILED
-                                    : OUTCOME_DONE,
-                       status < 0 ? av_strdup(error.message) : NULL};
+    const bool skips = !batch->replaces && is_finished(entry);
+    const int status = skips ? 0 : transcode_entry(batch, entry, &error);
+    if (status == AVERROR_EXIT) {
+        console_say("%s: %s", entry->input, error.message);
+        return;
+    }
+    *result = status < 0 ? (Result){OUTCOME_FAILED, av_strdup(error.message)}
+                         : (Result){skips ? OUTCOME_SKIPPED : OUTCOME_DONE};
     const int finished = ++batch->finished;
     if (status < 0)
         console_say("[%d/%d] failed: %s: %s", finished, batch->share, entry->input, error.message);
@@ -142,6 +152,18 @@ static int check_chain(Batch *batch, FlnError *error)
     return status;
 }
 
+static int check_extension(Job *job, const char *extension, FlnError *error)
+{
+    char name[64] = "out.";
+    av_strlcat(name, extension, sizeof name);
+    const bool has_format =
+        flags_get(&job->output_flags, "f", NULL, NULL) || av_guess_format(NULL, name, NULL);
+    if (!*extension || strchr(extension, '/') || !has_format)
+        return fail_usage(error, "--ext takes a format's extension, such as mkv; not \"%s\".",
+                          extension);
+    return 0;
+}
+
 static int run_batch(Batch *batch, Job *job, FlnError *error)
 {
     const char *out = job_own(job, "out"), *extension = job_own(job, "ext");
@@ -151,8 +173,7 @@ static int run_batch(Batch *batch, Job *job, FlnError *error)
                                  "framelane batch tapes -vf denoise --out clean");
     if (extension && *extension == '.')
         extension++;
-    if (extension && (!*extension || strchr(extension, '/')))
-        return fail_usage(error, "--ext takes an extension such as mkv.");
+    TRY(extension ? check_extension(job, extension, error) : 0);
     TRY(job_own(job, "jobs") ? parse_int("--jobs", job_own(job, "jobs"), 1, MAX_JOBS, &jobs, error)
                              : 0);
     TRY(parse_part(job_own(job, "part"), &batch->part, &batch->parts, error));

@@ -22,14 +22,15 @@ typedef struct Walk {
     FlnError *error;
 } Walk;
 
-static int add_entry(Walk *walk, const char *input, const char *relative)
+static int add_entry(Walk *walk, const FTSENT *file, const char *relative)
 {
     char base[PATH_MAX];
     TRY(path_join(base, walk->out, relative, walk->error));
     const int stem = (int)(path_extension(base) - base);
-    Entry entry = {av_strdup(input), walk->extension
-                                         ? av_asprintf("%.*s.%s", stem, base, walk->extension)
-                                         : av_strdup(base)};
+    Entry entry = {av_strdup(file->fts_path),
+                   walk->extension ? av_asprintf("%.*s.%s", stem, base, walk->extension)
+                                   : av_strdup(base),
+                   file->fts_statp->st_dev, file->fts_statp->st_ino};
     if (entry.input && entry.output &&
         av_dynarray2_add((void **)&walk->list->entries, &walk->list->count, sizeof entry,
                          (uint8_t *)&entry))
@@ -43,6 +44,8 @@ static int visit(Walk *walk, FTS *tree, FTSENT *file, size_t root_length)
 {
     const char *extension = path_extension(file->fts_name);
     const bool is_hidden = file->fts_level && file->fts_name[0] == '.';
+    const bool is_video =
+        !is_hidden && *extension && av_match_name(extension + 1, VIDEO_EXTENSIONS);
     switch (file->fts_info) {
     case FTS_D:
         if (is_hidden || (file->fts_level && file->fts_statp->st_ino == walk->out_info.st_ino &&
@@ -51,16 +54,19 @@ static int visit(Walk *walk, FTS *tree, FTSENT *file, size_t root_length)
         return 0;
     case FTS_F:
         if (!file->fts_level)
-            return add_entry(walk, file->fts_path,
+            return add_entry(walk, file,
                              strrchr(file->fts_path, '/') ? strrchr(file->fts_path, '/') + 1
                                                           : file->fts_path);
-        if (!is_hidden && *extension && av_match_name(extension + 1, VIDEO_EXTENSIONS))
-            return add_entry(walk, file->fts_path,
+        if (is_video)
+            return add_entry(walk, file,
                              file->fts_path + root_length +
                                  strspn(file->fts_path + root_length, "/"));
         walk->list->ignored++;
         return 0;
-    case FTS_SLNONE: file->fts_errno = ENOENT; /* fall through */
+    case FTS_SLNONE:
+        if (file->fts_level && !is_video)
+            return 0;
+        file->fts_errno = ENOENT; /* fall through */
     case FTS_DNR:
     case FTS_ERR:
     case FTS_NS:
@@ -95,10 +101,43 @@ static int by_output(const void *a, const void *b)
     return order ? order : strcmp(first->input, second->input);
 }
 
-static void sort_entries(EntryList *list)
+static int by_identity(const void *a, const void *b)
 {
-    if (list->count)
-        qsort(list->entries, (size_t)list->count, sizeof *list->entries, by_output);
+    const Entry *first = a, *second = b;
+    return first->device != second->device ? FFDIFFSIGN(first->device, second->device)
+                                           : FFDIFFSIGN(first->inode, second->inode);
+}
+
+static void sort_entries(EntryList *list, int (*order)(const void *, const void *))
+{
+    qsort(list->entries, (size_t)list->count, sizeof *list->entries, order);
+}
+
+/* A file that is named twice, for one output, is done once. */
+static void drop_repeats(EntryList *list)
+{
+    int kept = 0;
+    for (Entry *entry = list->entries; entry < list->entries + list->count; entry++) {
+        const Entry *last = kept ? &list->entries[kept - 1] : NULL;
+        if (last && !by_identity(last, entry) && !strcmp(last->output, entry->output)) {
+            av_free(entry->input);
+            av_free(entry->output);
+        } else {
+            list->entries[kept++] = *entry;
+        }
+    }
+    list->count = kept;
+}
+
+static void protect_inputs(EntryList *list)
+{
+    sort_entries(list, by_identity);
+    struct stat info;
+    for (Entry *entry = list->entries; entry < list->entries + list->count; entry++)
+        entry->output_is_input =
+            !stat(entry->output, &info) &&
+            bsearch(&(Entry){.device = info.st_dev, .inode = info.st_ino}, list->entries,
+                    (size_t)list->count, sizeof *entry, by_identity);
 }
 
 /* a.mov and a.mp4 would both become a.mkv, so they become a.mov.mkv and a.mp4.mkv. */
@@ -138,9 +177,13 @@ int list_entries(EntryList *list, const Job *job, const char *out, const char *e
                                      "told from inputs. Choose another.");
         TRY(walk_root(&walk, job_name(job, i)));
     }
-    sort_entries(list);
+    if (!list->count)
+        return 0;
+    sort_entries(list, by_output);
+    drop_repeats(list);
     TRY(extension ? keep_old_extensions(list, error) : 0);
-    sort_entries(list);
+    protect_inputs(list);
+    sort_entries(list, by_output);
     for (Entry *entry = list->entries + 1; entry < list->entries + list->count; entry++)
         if (!av_strcasecmp(entry->output, entry[-1].output))
             entry->conflict = entry[-1].conflict ? entry[-1].conflict : entry[-1].input;

@@ -1,18 +1,23 @@
 /* The files of a batch, and the output that each gets. Every machine arrives at the same list. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "pipeline/job.h"
 
 typedef struct Entry {
     char *input, *output;
+    dev_t device; /* of the input */
+    ino_t inode;
     const char *conflict; /* the input that claimed this output first, or NULL */
+    bool output_is_input; /* this entry's or another's */
 } Entry;
 
 typedef struct EntryList {
     Entry *entries;
     int count;
     int ignored;    /* files in the folders that are not video, by their extension */
-    int unreadable; /* folders; each has been reported */
+    int unreadable; /* names and folders; each has been reported */
 } EntryList;
 
 /* From the job's names. With no `extension`, each output keeps its input's. */
