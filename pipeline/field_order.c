@@ -7,7 +7,7 @@
 enum {
     REACH = 6, /* frames on either side that have a vote */
     SPAN = 2 * REACH + 1,
-    LEAST_VOTES = 4,       /* for one order, with none for the other */
+    LEAST_VOTES = 4,       /* to override the flags, or to end that */
     SAMPLED_ROWS = 48,     /* pairs of them */
     CARD_LOOKS = 2 * SPAN, /* frames on the card cost a download, so only each run's first count */
 };
@@ -32,7 +32,8 @@ typedef struct FieldOrder {
 } FieldOrder;
 
 /* How far row y of `a` lies outside the rows above and below it in `b`: motion between the two
- * fields shows as this, and detail that stands still mostly does not. */
+ * fields shows as this, and detail that stands still mostly does not. The distance from their mean,
+ * which stats reports, counts that detail too, and so misses slow motion in noise. */
 static inline int64_t comb(const AVFrame *a, const AVFrame *b, int y, int width, bool deep)
 {
     const uint8_t *row = a->data[0] + (ptrdiff_t)y * a->linesize[0];
@@ -114,25 +115,35 @@ static int put(Segment *segment, AVFrame *frame, FlnError *error)
     return status;
 }
 
-/* Frames that are flagged otherwise may be other footage, so they have no vote, unless this frame
+/* Frames that are flagged otherwise may be other footage, so they have no say, unless this frame
  * is flagged progressive and its own vote agrees with their flags: some decoders flag only the
- * frames that happen to be coded as fields. A verdict stands through still scenes. */
+ * frames that happen to be coded as fields. */
+static bool has_say(const Seen *seen, const Seen *own)
+{
+    return seen->flagged == own->flagged ||
+           (own->flagged == ORDER_PROGRESSIVE && own->vote == seen->flagged);
+}
+
+/* An order needs an unbroken run of votes, where telecined film gives three in every five frames.
+ * A verdict then stands through still scenes, and through the stray vote of a cut. */
 static void judge(FieldOrder *order, const Seen *own)
 {
-    int votes[ORDER_BOTTOM_FIRST + 1] = {0};
+    int votes[ORDER_BOTTOM_FIRST + 1] = {0}, run = 0, longest_run = 0;
     for (int64_t i = FFMAX(0, order->left - REACH); i < order->entered; i++) {
         const Seen *seen = &order->ring[i % SPAN];
-        if (seen->flagged == own->flagged ||
-            (own->flagged == ORDER_PROGRESSIVE && own->vote == seen->flagged))
-            votes[seen->vote]++;
+        if (!has_say(seen, own))
+            continue;
+        votes[seen->vote]++;
+        run = seen->vote > ORDER_PROGRESSIVE ? run + 1 : 0;
+        longest_run = FFMAX(longest_run, run);
     }
     if (own->flagged != order->flagged)
         order->verdict = order->flagged = own->flagged;
     const int top = votes[ORDER_TOP_FIRST], bottom = votes[ORDER_BOTTOM_FIRST];
     const int progressive = votes[ORDER_PROGRESSIVE];
-    if (top + bottom >= LEAST_VOTES && (!top || !bottom) && progressive <= (top + bottom) / 4)
+    if (longest_run >= LEAST_VOTES && (!top || !bottom) && progressive <= (top + bottom) / 4)
         order->verdict = top ? ORDER_TOP_FIRST : ORDER_BOTTOM_FIRST;
-    else if (progressive >= LEAST_VOTES || (top && bottom && top + bottom >= LEAST_VOTES))
+    else if (top + bottom + progressive - votes[order->verdict] >= LEAST_VOTES)
         order->verdict = own->flagged;
 }
 
