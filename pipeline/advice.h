@@ -2,5 +2,5 @@
 
 #include "pipeline/route.h"
 
-/* Warns of each stage that mixes or swaps the fields before a deinterlacer gets to see them. */
+/* Warns of each stage that blends the two fields, or resamples them before a deinterlacer. */
 void advise_on_order(const Route *route, const Log *log);
