@@ -43,11 +43,12 @@ static int by_strength(const char *plain, const char *arguments, const char *sta
     return become(expansion, stage, settings[strength], error);
 }
 
+/* Chroma gets about half the strength: with more, faint colours trail behind motion. */
 static int denoise(const char *arguments, const VideoFormat *in, Expansion *expansion,
                    FlnError *error)
 {
     (void)in;
-    static const char *const settings[] = {"2:3:4:6", "5:6:8:10", "10:12:14:18"};
+    static const char *const settings[] = {"2:1:3:1.5", "4:2:6:3", "10:6:14:9"};
     return by_strength("denoise", arguments, "hqdn3d", settings, expansion, error);
 }
 
@@ -59,11 +60,12 @@ static int sharpen(const char *arguments, const VideoFormat *in, Expansion *expa
     return by_strength("sharpen", arguments, "unsharp", settings, expansion, error);
 }
 
+/* More contrast would push black and white out of range, and lose the shadows. */
 static int color(const char *arguments, const VideoFormat *in, Expansion *expansion,
                  FlnError *error)
 {
     (void)in;
-    return become(expansion, "eq", *arguments ? arguments : "contrast=1.03:saturation=1.08", error);
+    return become(expansion, "eq", *arguments ? arguments : "saturation=1.1", error);
 }
 
 static int nearest_even(double size)
@@ -103,7 +105,7 @@ const PlainName plain_names[] = {
      deinterlace},
     {"denoise", "[=light|medium|strong]: hqdn3d", denoise},
     {"sharpen", "[=light|medium|strong]: unsharp, on luma", sharpen},
-    {"color", "[=OPTIONS]: eq; without options, a slight lift of contrast and saturation", color},
+    {"color", "[=OPTIONS]: eq; without options, a slight lift of saturation", color},
     {"resize", "[=720p|1280x720|50%]: scale; all but WxH give square pixels", resize},
     {0},
 };
