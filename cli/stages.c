@@ -12,7 +12,7 @@ static void describe_values(const Option *option, char *text, size_t size)
 {
     text[0] = 0;
     if (option->type == OPTION_CHOICE && option->choices == boolean_choices)
-        av_strlcpy(text, "0, 1", size);
+        av_strlcpy(text, "false, true", size);
     else if (option->type == OPTION_CHOICE)
         for (const Choice *choice = option->choices; choice->name; choice++)
             av_strlcatf(text, size, "%s%s", text[0] ? ", " : "", choice->name);
@@ -21,7 +21,7 @@ static void describe_values(const Option *option, char *text, size_t size)
     else if (option->max >= INT_MAX)
         av_strlcatf(text, size, "%g or more", option->min);
     else
-        av_strlcatf(text, size, "%g to %g", option->min, option->max);
+        av_strlcatf(text, size, "%.10g to %.10g", option->min, option->max);
 }
 
 static json_t *describe_stage(const StageClass *class)
