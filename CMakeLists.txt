@@ -51,13 +51,20 @@ add_library(internals STATIC $<TARGET_OBJECTS:library_objects>)
 target_link_libraries(internals PUBLIC project_options)
 
 find_sources(study_sources study/*.c)
-add_library(study STATIC ${study_sources})
+set(profile_2009 ${PROJECT_SOURCE_DIR}/samples/profiles/2009-quad-core-gtx260.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profile_2009})
+file(READ ${profile_2009} bytes HEX)
+string(REGEX REPLACE ".." "'\\\\x\\0'," bytes ${bytes})
+file(CONFIGURE OUTPUT profile_2009.c CONTENT "const char profile_2009[] = {${bytes}0};\n")
+add_library(study STATIC ${study_sources} ${PROJECT_BINARY_DIR}/profile_2009.c)
 target_link_libraries(study PUBLIC internals)
 
 find_sources(program_sources cli/*.c)
 add_executable(framelane ${program_sources})
 target_compile_definitions(framelane PRIVATE FLN_HAVE_CUDA=$<BOOL:${FLN_HAVE_CUDA}>)
 target_link_libraries(framelane PRIVATE study)
+
+include(cmake/install.cmake)
 
 if(FLN_TESTS)
     enable_testing()

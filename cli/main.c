@@ -6,7 +6,7 @@
 
 static const Command *const commands[] = {&bench_command,  &plan_command,    &devices_command,
                                           &stages_command, &preview_command, &batch_command,
-                                          &join_command};
+                                          &join_command,   &study_command,   &report_command};
 
 static const Command *find_command(const char *name, Nearest *nearest)
 {

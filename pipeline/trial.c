@@ -21,6 +21,7 @@ static int loop_open(Loop *loop, Trial *trial, json_t *figures, FlnError *error)
 {
     *loop = (Loop){trial, {trial->settings, NULL, &loop->timings, trial->gpu}};
     loop->timings.figures = figures;
+    loop->timings.time_every_batch = trial->times_every_batch;
     return engine_open(&loop->engine, &loop->context, trial->route, &trial->placement, error);
 }
 
@@ -156,7 +157,7 @@ static int hash_pass(Trial *trial, json_t *figures, struct AVMurMur3 *hash, FlnE
 int trial_checksum(Trial *trial, uint64_t *checksum, FlnError *error)
 {
     struct AVMurMur3 *hash = av_murmur3_alloc();
-    json_t *figures = json_array();
+    json_t *figures = trial->figures = json_array();
     int status = hash && figures ? 0 : fail_memory(error);
     if (status >= 0) {
         uint8_t digest[16];
@@ -166,6 +167,11 @@ int trial_checksum(Trial *trial, uint64_t *checksum, FlnError *error)
         *checksum = AV_RL64(digest);
     }
     av_free(hash);
-    json_decref(figures);
     return status;
+}
+
+void trial_close(Trial *trial)
+{
+    json_decref(trial->split);
+    json_decref(trial->figures);
 }

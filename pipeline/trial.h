@@ -11,11 +11,14 @@ typedef struct Trial {
     Settings settings;
     Gpu *gpu; /* or NULL if the placement needs none */
     const Footage *footage;
-    json_t
-        *split; /* timings_json() for one input frame of the latest run; the owner's to release */
+    bool times_every_batch;
+
+    json_t *split;   /* timings_json() for one input frame of the latest run */
+    json_t *figures; /* what stats found during trial_checksum() */
 } Trial;
 
 /* After a warm-up, runs for at least `seconds` and gives the input frames a second. */
 int trial_run(Trial *trial, double seconds, double *fps, FlnError *error);
 /* A hash of every sample that the footage's first frames give, and of any figures. */
 int trial_checksum(Trial *trial, uint64_t *checksum, FlnError *error);
+void trial_close(Trial *trial);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "pipeline/gpu/gpu.h"
 
 enum { LEAST_ROUNDS = 3 };
@@ -51,7 +52,9 @@ static int run(const Race *race, Pinned *pinned, FlnError *error)
         const int64_t turn_start = now_ns();
         TRY(lend_footage(entrant, pinned, error));
         TRY(trial_run(&entrant->trial, seconds, &entrant->fps.values[entrant->fps.count], error));
-        entrant->fps.count++;
+        entrant->kernel_seconds.values[entrant->fps.count++] = json_number_at(
+            json_object_get(entrant->trial.split, "split"), activity_keys[ACTIVITY_KERNELS]);
+        entrant->kernel_seconds.count++;
         overhead += seconds_since(turn_start) - seconds;
         TRY(race->between ? race->between(race->opaque, (turn + 1.0) / turns, error) : 0);
     }
@@ -69,7 +72,7 @@ int race_run(const Race *race, FlnError *error)
 void race_free(Race *race)
 {
     for (int i = 0; i < race->count; i++)
-        json_decref(race->entrants[i].trial.split);
+        trial_close(&race->entrants[i].trial);
     av_freep(&race->entrants);
     race->count = 0;
 }

@@ -7,7 +7,7 @@
 typedef struct Entrant {
     Trial trial;
     const Footage *pageable; /* a pinned copy is made for each turn that needs one */
-    Samples fps;
+    Samples fps, kernel_seconds;
     uint64_t checksum;
 } Entrant;
 

@@ -11,7 +11,7 @@ typedef struct Cascade {
 
 typedef struct RowGroup {
     const uint8_t *newest[GROUP_ROWS], *centre[GROUP_ROWS], *upcoming[GROUP_ROWS];
-    uint8_t *out[GROUP_ROWS];
+    uint8_t *out[GROUP_ROWS], *upcoming_out[GROUP_ROWS];
     int count, width;
     bool unit_amount;
     VecAmount amount;
@@ -105,6 +105,8 @@ SIMD_INLINE void filter_vector(const RowGroup *group, Cascade *saved, int x, boo
             right = vec_load(row + x + RADIUS);
         }
         __builtin_prefetch(group->upcoming[i] + x);
+        /* Stores that miss the cache are served one by one, and cost more than the filter. */
+        __builtin_prefetch(group->upcoming_out[i] + x, 0, 2);
         const Vec even =
             cascade_feed(cascade.even, add_3(weigh_pairs(left, 1, 4), weigh_pairs(middle, 6, 4),
                                              even_bytes(right)));
@@ -133,6 +135,7 @@ SIMD_INLINE void filter_group(const UnsharpPlane *filter, const Strip *strip, in
         group.centre[i] = unsharp_row(filter, strip, y + i);
         group.upcoming[i] = unsharp_row(filter, strip, y + i + RADIUS + count);
         group.out[i] = row_at(strip->out, fln_max(y + i, 0));
+        group.upcoming_out[i] = row_at(strip->out, fln_clamp(y + i + count, 0, filter->height - 1));
     }
     Cascade *saved = strip->scratch;
     for (int x = 0; x < group.width; x += VEC_BYTES) {

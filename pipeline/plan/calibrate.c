@@ -9,8 +9,8 @@
 #include "pipeline/plan/probe.h"
 
 /* What the timed loops may take in all; their set-up and CUDA's start come on top. */
-static const double BUDGET = 0.7, LONGEST_PROBE = 0.025;
-/* A large frame that would take longer than this is priced from the small one. */
+static const double BUDGET = 0.8, LONGEST_PROBE = 0.025;
+/* A large frame that would take longer than this is priced from a band of it. */
 static const double SLOW_FRAME = 0.012;
 
 /* Bound by arithmetic, and by memory. */
@@ -58,14 +58,14 @@ static int measure_cpu(Profile *profile, Prober *prober, FlnError *error)
     av_strlcpy(profile->name, cpu->name, sizeof profile->name);
     av_strlcpy(cpu->isa, isa_names[prober->settings.isa], sizeof cpu->isa);
     cpu->threads = FFMIN(host_threads(), MAX_THREADS);
-    double elapsed, busy, small, large;
+    double elapsed, busy, large;
     TRY(time_chain(prober, STREAMING, PROBE_TINY, DEVICE_CPU, 1, &elapsed, &busy, error));
     cpu->frame_overhead = fmax(elapsed - busy, elapsed / 10);
-    TRY(time_chain(prober, STREAMING, PROBE_SMALL, DEVICE_CPU, 1, &elapsed, &small, error));
+
     TRY(time_chain(prober, STREAMING, PROBE_LARGE, DEVICE_CPU, 1, &elapsed, &large, error));
     const double bytes = 2 * 1.5; /* a pixel, read and written */
     cpu->stream_rate = bytes * LARGE_PIXELS / large;
-    cpu->traffic_cost = fmax(0, large / LARGE_PIXELS - small / SMALL_PIXELS) / bytes;
+
     TRY(time_chain(prober, "unsharp," STREAMING, PROBE_SMALL, DEVICE_CPU, (int)cpu->threads,
                    &elapsed, &busy, error));
     cpu->handover = fmax(elapsed - busy / cpu->threads, cpu->frame_overhead);
@@ -93,7 +93,7 @@ static int measure_at(Prober *prober, const char *chain, ProbeSize size, StageCo
     const Step *step = &probe.route->steps[0];
     const double operations = fmax(stage_operations(step->stage), 1);
     const bool is_large = size == PROBE_LARGE;
-    double elapsed, cpu = cost->cpu_small * operations, gpu = 0, alone = 0;
+    double elapsed, cpu = cost->cpu_cached * operations, gpu = 0, alone = 0;
     int status = is_large && cpu > SLOW_FRAME
                      ? 0
                      : probe_engine(&probe, DEVICE_CPU, 1, &elapsed, &cpu, error);
@@ -105,6 +105,18 @@ static int measure_at(Prober *prober, const char *chain, ProbeSize size, StageCo
     *(is_large ? &cost->cpu_large : &cost->cpu_small) = cpu / operations;
     *(is_large ? &cost->gpu_large : &cost->gpu_small) = gpu / operations;
     cost->gpu_alone = alone / operations;
+    probe_close(&probe);
+    return status;
+}
+
+static int measure_cached(Prober *prober, const char *chain, StageCost *cost, FlnError *error)
+{
+    Probe probe;
+    double elapsed, busy = 0;
+    TRY(probe_open(&probe, prober, chain, PROBE_BAND, cost->depth > 8, error));
+    const int status = probe_engine(&probe, DEVICE_CPU, 1, &elapsed, &busy, error);
+    cost->cpu_cached =
+        fmin(busy / fmax(stage_operations(probe.route->steps[0].stage), 1), cost->cpu_small);
     probe_close(&probe);
     return status;
 }
@@ -140,6 +152,7 @@ static int measure_stages(Profile *profile, const Route *route, Prober *prober, 
             StageCost cost = {.depth = i % 2 ? 10 : 8};
             av_strlcpy(cost.name, class->name, sizeof cost.name);
             TRY(measure_at(prober, chain, PROBE_SMALL, &cost, error));
+            TRY(measure_cached(prober, chain, &cost, error));
             TRY(measure_at(prober, chain, PROBE_LARGE, &cost, error));
             profile->stages[profile->stage_count++] = cost;
         }
@@ -195,7 +208,7 @@ int calibrate(Profile *profile, const Route *route, const Settings *settings, Gp
         const int lacking = measure_stages(profile, route, NULL, error);
         const int machine_probes = profile->scaling_count ? 0 : 16;
         Prober prober = {*settings,
-                         .seconds = fmin(LONGEST_PROBE, BUDGET / (2 * lacking + machine_probes))};
+                         .seconds = fmin(LONGEST_PROBE, BUDGET / (3 * lacking + machine_probes))};
         prober.settings.without = 0;
         const int status = measure(profile, route, &prober, starter, error);
         prober_close(&prober);

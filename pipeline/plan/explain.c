@@ -76,8 +76,8 @@ static json_t *reason_for_step(const Model *model, const Placement *given,
     const double here = now->step_seconds[index], there = then.step_seconds[index],
                  trip = link_time(&then) - link_time(now);
     if (is_gpu && trip > 0)
-        return json_sprintf("%s goes to the GPU: it takes %s there and %s of a core, and fetching "
-                            "its frames would add %s.",
+        return json_sprintf("%s goes to the GPU: it takes %s there, and on the CPU %s of a core "
+                            "and %s more on the link.",
                             name, MS(here), MS(there), MS(trip));
     if (is_gpu)
         return json_sprintf("%s goes to the GPU: it takes %s there, and %s of a core.", name,

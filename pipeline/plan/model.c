@@ -37,8 +37,10 @@ static int price_stage(const Model *model, const Step *step, StepCost *cost, Fln
     const double frames = cost->rate * (stage->doubles_rate ? 2 : 1),
                  pixels = format_pixels(&step->in) * model->scale;
     const double operations = stage_operations(stage) * model->scale;
+    const double large = largeness(pixels);
     cost->cpu = frames * operations *
-                (known->cpu_small + (known->cpu_large - known->cpu_small) * largeness(pixels));
+                (known->cpu_small + (known->cpu_cached - known->cpu_small) * sqrt(large));
+    cost->cpu_memory = frames * operations * fmax(known->cpu_large - known->cpu_cached, 0) * large;
     cost->gpu = frames * kernel_time(known->gpu_small, known->gpu_large, operations, pixels);
     /* What batches would have hidden: mostly latency, which grows with the picture's side. */
     const double exposed =
@@ -100,6 +102,28 @@ typedef struct Tally {
     bool is_pinned;           /* the frames at this point of the chain */
 } Tally;
 
+/* The share of a stage's memory traffic that its neighbours in a group do not keep in the cache. A
+ * write costs about twice a read, since the line is fetched first. */
+static double exposure(Stretch stretch, int index)
+{
+    const Stage *stage = stretch_step(stretch, index)->stage;
+    double all = (double)stage->state_size / 2, exposed = all;
+    for (int plane = 0; plane < stage->in.planes; plane++) {
+        bool is_first = true, is_last = true;
+        for (int i = 0; i < stretch.count; i++)
+            if (i != index && stage_writes(stretch_step(stretch, i)->stage, plane))
+                *(i < index ? &is_first : &is_last) = false;
+        const double read = stage->rows[plane] ? (double)plane_bytes(&stage->in, plane) *
+                                                     (1 + stage->reads_neighbours)
+                                               : 0;
+        const double written =
+            stage_writes(stage, plane) ? 2 * (double)plane_bytes(&stage->out, plane) : 0;
+        all += read + written;
+        exposed += is_first * read + is_last * written;
+    }
+    return all > 0 ? exposed / all : 0;
+}
+
 static void add_cpu_group(Tally *tally, Stretch stretch)
 {
     const Model *model = tally->model;
@@ -108,10 +132,8 @@ static void add_cpu_group(Tally *tally, Stretch stretch)
     const double large = largeness(format_pixels(stretch_in(stretch)) * model->scale);
     double work = 0, written = 0;
     for (int i = 0; i < stretch.count; i++) {
-        /* A stage was measured from memory to memory; in a group, its neighbours spare it that. */
-        const double spared = costs[i].written * ((i > 0) + (i + 1 < stretch.count));
         work += tally->prediction->step_seconds[stretch.first + i] =
-            fmax(costs[i].cpu - spared * cpu->traffic_cost * large, costs[i].cpu / 3);
+            costs[i].cpu + costs[i].cpu_memory * exposure(stretch, i);
         const Stage *stage = stretch_step(stretch, i)->stage;
         tally->traffic +=
             large *

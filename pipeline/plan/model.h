@@ -6,11 +6,12 @@
 #include "pipeline/plan/workload.h"
 
 typedef struct StepCost {
-    double rate;      /* its input frames for each of the chain's */
-    double cpu, gpu;  /* seconds for each of the chain's input frames; cpu is one core's */
-    double gpu_alone; /* the same without batches */
-    double serial;    /* on the engine's thread, for libavfilter */
-    double written;   /* bytes for each of the chain's input frames */
+    double rate;       /* its input frames for each of the chain's */
+    double cpu, gpu;   /* seconds for each of the chain's input frames; cpu is one core's */
+    double cpu_memory; /* what is added if its input and output are not in the cache */
+    double gpu_alone;  /* the same without batches */
+    double serial;     /* on the engine's thread, for libavfilter */
+    double written;    /* bytes for each of the chain's input frames */
     int launches;
 } StepCost;
 

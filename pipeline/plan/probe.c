@@ -11,13 +11,13 @@
 int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
                FlnError *error)
 {
-    static const int sides[PROBE_SIZES][2] = {{64, 32}, {352, 288}, {1920, 1080}};
+    static const int sides[PROBE_SIZES][2] = {{64, 32}, {352, 288}, {1920, 1080}, {1920, 128}};
     *probe = (Probe){prober, size, deep};
     Footage *footage = &prober->footage[size][deep];
     const VideoFormat format = footage_format(
         sides[size][0], sides[size][1], deep ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P, false);
     if (!footage->frames)
-        TRY(footage_generate(footage, &format, FOOTAGE_FRAMES, error));
+        TRY(footage_generate(footage, &format, size == PROBE_BAND ? 1 : FOOTAGE_FRAMES, error));
     ChainSpec spec;
     int status = spec_parse(&spec, chain, error);
     if (status >= 0)
@@ -66,7 +66,7 @@ int probe_engine(const Probe *probe, Device device, int threads, double *elapsed
         *busy = json_number_at(json_object_get(trial.split, "split"),
                                activity_keys[ACTIVITY_CPU_STAGES]);
     }
-    json_decref(trial.split);
+    trial_close(&trial);
     return status;
 }
 

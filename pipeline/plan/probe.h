@@ -4,7 +4,8 @@
 #include "pipeline/footage.h"
 #include "pipeline/segment.h"
 
-typedef enum ProbeSize { PROBE_TINY, PROBE_SMALL, PROBE_LARGE, PROBE_SIZES } ProbeSize;
+/* A band is as wide as a large frame, and short enough to stay in a core's cache. */
+typedef enum ProbeSize { PROBE_TINY, PROBE_SMALL, PROBE_LARGE, PROBE_BAND, PROBE_SIZES } ProbeSize;
 
 /* Start from {settings, gpu, seconds}. Frames are made on first use. */
 typedef struct Prober {

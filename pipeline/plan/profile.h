@@ -19,6 +19,7 @@ typedef struct StageCost {
     double depth;                /* 8 or 10 */
     double intensity;            /* operations for each output pixel */
     double cpu_small, cpu_large; /* on one thread */
+    double cpu_cached; /* a large frame's rows while they are in the cache, as in a fused group */
     double gpu_small, gpu_large; /* in batches */
     double gpu_alone;            /* one large frame at a time */
 } StageCost;
@@ -40,7 +41,7 @@ typedef struct CpuProfile {
     double frame_overhead; /* a group's bookkeeping for one frame */
     double handover;       /* the least time between frames that go to the workers */
     double stream_rate;    /* one core, reading and writing frames that are not in its cache */
-    double traffic_cost;   /* of a byte that fusion keeps in the cache */
+
 } CpuProfile;
 
 typedef struct GpuProfile {

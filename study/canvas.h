@@ -1,0 +1,40 @@
+/* What the charts share: the frame, logarithmic axes, and the series' colours. */
+#pragma once
+
+#include "study/chart.h"
+
+enum { CANVAS_WIDTH = 720, MAX_SERIES = 10, MAX_MARKS = 24 };
+
+typedef struct Axis {
+    double low, high; /* values; start from {INFINITY, 0} */
+    double from, to;  /* pixels */
+} Axis;
+
+void axis_include(Axis *axis, double value);
+/* Widens it to round values. */
+void axis_settle(Axis *axis);
+double axis_at(const Axis *axis, double value);
+/* Grid lines and their labels, across the other axis's pixels. */
+void axis_draw(Page *page, const Axis *axis, bool is_vertical, double across_from, double across_to,
+               const char *title);
+
+/* Distinct texts in the order of their first appearance. */
+typedef struct Names {
+    const char *items[MAX_MARKS];
+    int count;
+} Names;
+
+/* Its index, or -1 if the list is full. */
+int names_add(Names *names, const char *name, int most);
+/* The usual series keep their colours from chart to chart. */
+int series_colour(const char *series, int index);
+
+void canvas_begin(Page *page, const Chart *chart, double height);
+void canvas_end(Page *page);
+/* `anchor` is start, middle or end. */
+void canvas_label(Page *page, double x, double y, const char *anchor, const char *style,
+                  const char *text);
+/* Returns where it ends; with no page, it only measures. */
+double canvas_legend(Page *page, const Names *series);
+/* The value that the chart plots for a row; its `row` is NULL if there is none. */
+Reading canvas_value(const Chart *chart, const json_t *row);

@@ -1,0 +1,33 @@
+/* Inline SVG charts of a panel's rows. Each draws nothing if no row was measured. */
+#pragma once
+
+#include "study/page.h"
+
+/* Colours for light and dark; a chart needs them in its page, or within itself. */
+extern const char chart_style[];
+
+typedef struct Chart {
+    const json_t *rows;
+    const char *panel;
+    const char *title;
+    const char *x_title, *y_title;
+    const char *key;    /* as for reading_of(); NULL for "ms" */
+    const char *versus; /* plot how many times as fast as this series each is, or NULL */
+    bool per_pixel;     /* plot nanoseconds a pixel */
+    bool stands_alone;  /* as a file of its own */
+} Chart;
+
+/* A line for each series, along "x", or along the labels in turn if there is no x_title. */
+void chart_lines(Page *page, Chart chart);
+/* A bar for each row, under a heading for each label. */
+void chart_bars(Page *page, Chart chart);
+/* Sizes across and work per pixel up; each cell says who wins. Labels are "WORK at SIZE". */
+void chart_map(Page *page, Chart chart, const char *series);
+
+typedef struct Roof {
+    const char *name;
+    double bytes_rate, operation_rate; /* the second may be 0 for no limit */
+} Roof;
+
+/* Operations a second against operations a byte, under the measured ceilings. */
+void chart_roofline(Page *page, Chart chart, const Roof *roofs, int roof_count);

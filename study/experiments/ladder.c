@@ -1,0 +1,60 @@
+/* Filters added in Pegasys's order: where does the GPU's speed pass the CPU's? */
+#include "study/experiment.h"
+
+#define RESIZE ",scale=iw*2/3:-2"
+#define COLOUR ",eq=contrast=1.1:saturation=1.2"
+
+const Rung rungs[RUNG_COUNT] = {
+    {"deint., resize", "bwdif=0" RESIZE, "0.53"},
+    {"+ denoise", "bwdif=0,hqdn3d" RESIZE, "0.83"},
+    {"+ sharpen", "bwdif=0,hqdn3d,unsharp" RESIZE, "2.11"},
+    {"+ smart sharpen", "bwdif=0,hqdn3d,unsharp,cas" RESIZE, "4.43"},
+    {"+ colour", "bwdif=0,hqdn3d,unsharp,cas" COLOUR RESIZE, "not read; at best 4.46"},
+    {"+ nlmeans", "bwdif=0,hqdn3d,nlmeans=s=6,unsharp,cas" COLOUR RESIZE, "none"},
+};
+
+static int run(Lab *lab, FlnError *error)
+{
+    for (int i = 0; i < RUNG_COUNT; i++) {
+        Entry entry = {"ladder", .size = {720, 480}};
+        SET_TEXT(entry.label, "%s", rungs[i].label);
+        SET_TEXT(entry.chain, "%s", rungs[i].chain);
+        /* `reach` times nlmeans in plain C, on smaller frames. */
+        lab_add(lab, &entry, usual_ways, i + 1 < RUNG_COUNT ? 4 : 3);
+    }
+    return lab_run(lab, 1, error);
+}
+
+static void write_crossing(Page *page, const json_t *rows, const char *series)
+{
+    const json_t *crossing = find_crossing(rows, "ladder", series, QUAD_CORE, -1);
+    if (crossing)
+        page_text(page, "The %s is ahead from \"%s\" on. ", series,
+                  json_text_at(crossing, "label"));
+    else if (find_reading(rows, "ladder", NULL, series, "ms").row)
+        page_text(page, "The %s does not get ahead. ", series);
+}
+
+static void describe(Page *page, const json_t *rows)
+{
+    chart_lines(page,
+                (Chart){rows, "ladder", "Speed beside the quad-core as filters are added, 720x480",
+                        NULL, "times as fast as the quad-core", .versus = QUAD_CORE});
+    table_begin(page, (const char *const[]){"Chain", "Published, 2008", "Naive ÷ quad-core",
+                                            "Tuned ÷ quad-core", "Naive ÷ plain C", NULL});
+    for (const Rung *rung = rungs; rung < rungs + RUNG_COUNT; rung++) {
+        const Reading cpu = find_reading(rows, "ladder", rung->label, QUAD_CORE, "ms"),
+                      naive = find_reading(rows, "ladder", rung->label, NAIVE_GPU, "ms");
+        page_markup(page, "<tr><td>%s</td><td>%s</td>", rung->label, rung->published);
+        table_ratio(page, naive, cpu);
+        table_ratio(page, find_reading(rows, "ladder", rung->label, TUNED_GPU, "ms"), cpu);
+        table_ratio(page, naive, find_reading(rows, "ladder", rung->label, PLAIN_C, "ms"));
+    }
+    table_end(page);
+    page_markup(page, "<p>Pegasys's ratio passed 1 at \"+ sharpen\". ");
+    write_crossing(page, rows, NAIVE_GPU);
+    write_crossing(page, rows, TUNED_GPU);
+    page_markup(page, "</p>\n");
+}
+
+const Experiment ladder_experiment = {"ladder", "Adding filters", run, describe};

@@ -1,0 +1,74 @@
+/* How long a clip repays starting CUDA. Each run is a process of its own, as a user's is. */
+#include "study/experiment.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "study/jobs.h"
+
+static int run_program(Lab *lab, const Entry *entry, const char *clip, double *seconds,
+                       FlnError *error)
+{
+    char card[16];
+    SET_TEXT(card, "%d", lab->settings.gpu);
+    const char *arguments[] = {"framelane",  "-v",   "error",      "-i",
+                               clip,         "-vf",  entry->chain, "-frames:v",
+                               entry->label, "-an",  "--place",    device_name(entry->way.device),
+                               "--gpu",      card,   "--isa",      isa_names[lab->settings.isa],
+                               "-f",         "null", "-",          NULL};
+    const int64_t start = now_ns();
+    pid_t child;
+    int outcome;
+    TRY(check(
+        error,
+        AVERROR(posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char **)arguments, environ)),
+        "start framelane"));
+    const bool has_worked = waitpid(child, &outcome, 0) == child && !outcome;
+    *seconds = seconds_since(start);
+    return has_worked ? 0
+                      : fail(error, AVERROR_EXTERNAL, "a transcode of the study's clip failed.");
+}
+
+static int run(Lab *lab, FlnError *error)
+{
+    const int longest = lab->is_quick ? 64 : 1024;
+    const Size size = {1920, 1080};
+    char clip[PATH_MAX];
+    TRY(write_clip(lab, size, longest, clip, error));
+    for (int frames = 4; frames <= longest; frames *= lab->is_quick ? 16 : 4) {
+        Entry entry = {"length", .x = frames, .chain = REFERENCE_CHAIN, .size = size};
+        SET_TEXT(entry.label, "%d", frames);
+        lab_add(lab, &entry, (const Way[]){usual_ways[0], usual_ways[2]}, 2);
+    }
+    return lab_run_jobs(lab, run_program, clip, error);
+}
+
+static void describe(Page *page, const json_t *rows)
+{
+    chart_lines(page, (Chart){rows, "length",
+                              "Decoding and filtering 1080i, from the program's start to its end",
+                              "frames", "milliseconds in all (logarithmic)"});
+    const json_t *last = json_array_get(rows, json_array_size(rows) - 1);
+    const char *longest = json_text_at(last, "label");
+    const Reading cpu[] = {find_reading(rows, "length", "4", QUAD_CORE, "ms"),
+                           find_reading(rows, "length", longest, QUAD_CORE, "ms")};
+    const Reading gpu[] = {find_reading(rows, "length", "4", TUNED_GPU, "ms"),
+                           find_reading(rows, "length", longest, TUNED_GPU, "ms")};
+    if (!cpu[0].row || !cpu[1].row || !gpu[0].row || !gpu[1].row)
+        return;
+    const double cost = gpu[0].ms.median - cpu[0].ms.median;
+    const double saving =
+        (cost + cpu[1].ms.median - gpu[1].ms.median) / FFMAX(json_number_at(last, "x") - 4, 1);
+    page_markup(page, "<p>");
+    page_text(page, "Using the GPU adds %s ms to a run. At %s frames it %s the quad-core. ",
+              FIGURE(cost), longest, RELATION(gpu[1], cpu[1]));
+    if (saving > 0 && cost > 0)
+        page_text(page,
+                  "It saves %s ms a frame, so a straight line through these runs puts the "
+                  "break-even at %.0f frames, or %s s of video at 25 a second.",
+                  FIGURE(saving), cost / saving, FIGURE(cost / saving / 25));
+    page_markup(page, "</p>\n");
+}
+
+const Experiment startup_experiment = {"startup", "Starting CUDA", run, describe};

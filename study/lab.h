@@ -1,0 +1,73 @@
+/* What an experiment works with. It lists entries, which then race each other on the product's own
+ * engine, and each becomes a row of its results. */
+#pragma once
+
+#include "base/json.h"
+#include "pipeline/gpu/starter.h"
+#include "study/race.h"
+
+/* A way to run a chain. */
+typedef struct Way {
+    const char *series;
+    Device device;
+    unsigned without;
+    int threads; /* 0 for the quad-core's */
+    bool is_plain_c;
+} Way;
+
+#define QUAD_CORE "quad-core"
+#define PLAIN_C   "plain C, 1 thread"
+#define NAIVE_GPU "naive GPU"
+#define TUNED_GPU "tuned GPU"
+
+/* The tuned CPU and plain C; our model of a 2009 program, and the product. */
+extern const Way usual_ways[4];
+
+#define REFERENCE_CHAIN "bwdif=0,hqdn3d,unsharp,eq=contrast=1.1:saturation=1.2,scale=iw*2/3:-2"
+
+typedef struct Size {
+    int width, height;
+} Size;
+
+/* Entries of one panel and label must give the same result, and are checked for it. */
+typedef struct Entry {
+    const char *panel;
+    char label[48]; /* by default the size */
+    double x;       /* its place on a chart's axis; by default the pixels */
+    char chain[256];
+    Size size;
+    bool is_grey;
+    bool times_kernels; /* every batch, for experiments that are about the kernels alone */
+    Way way;
+} Entry;
+
+enum { MAX_ENTRIES = 160, MAX_LAB_FOOTAGE = 24 };
+
+typedef struct Lab {
+    bool is_quick;
+    int cores;
+    Settings settings;
+    GpuStarter starter;
+    Gpu *gpu;                                                   /* NULL if there is none */
+    Footage own_footage;                                        /* the user's; may be empty */
+    const char *scratch;                                        /* a folder for clips */
+    int (*between)(void *opaque, double done, FlnError *error); /* as in Race */
+    void *opaque;
+
+    json_t *rows; /* of the running experiment */
+    Entry entries[MAX_ENTRIES];
+    int entry_count;
+} Lab;
+
+/* Adds the entry once for each way. */
+void lab_add(Lab *lab, const Entry *entry, const Way *ways, int count);
+/* Races the entries, for `weight` times the usual time each, and adds their rows. */
+int lab_run(Lab *lab, double weight, FlnError *error);
+
+/* The user's footage at this size, or generated frames. */
+int lab_footage(const Lab *lab, Size size, bool is_grey, bool interlaced, Footage *footage,
+                FlnError *error);
+Settings lab_settings(const Lab *lab, const Way *way);
+int lab_rounds(const Lab *lab);
+/* A row with the entry's description, and these times in seconds; with none, it is not measured. */
+json_t *lab_row(const Entry *entry, const Samples *seconds);

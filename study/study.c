@@ -1,0 +1,195 @@
+#include "study/study.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <libavutil/avstring.h>
+
+#include "base/file.h"
+#include "pipeline/machine.h"
+#include "study/modelled.h"
+#include "study/report.h"
+
+enum { QUAD = 4 };
+
+typedef struct Study {
+    const StudyRequest *request;
+    Lab lab;
+    json_t *results;
+    char scratch[PATH_MAX];
+    const char *running;
+    int number, count;
+} Study;
+
+/* The lowest-numbered thread of the same physical core. */
+static size_t core_of(size_t cpu)
+{
+    char path[96], list[32] = "";
+    SET_TEXT(path, "/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu);
+    FILE *file = fopen(path, "re");
+    const bool is_known = file && fgets(list, sizeof list, file);
+    if (file)
+        (void)fclose(file);
+    return is_known ? strtoul(list, NULL, 10) % CPU_SETSIZE : cpu;
+}
+
+/* Before any thread starts, so that all inherit it. Returns how many cores there are. */
+static int confine_to_four_cores(FlnError *error)
+{
+    cpu_set_t allowed, chosen, cores;
+    CPU_ZERO(&chosen);
+    CPU_ZERO(&cores);
+    if (sched_getaffinity(0, sizeof allowed, &allowed))
+        return check(error, AVERROR(errno), "read the processor affinity");
+    for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&chosen) < QUAD; cpu++) {
+        const size_t core = CPU_ISSET(cpu, &allowed) ? core_of(cpu) : cpu;
+        if (CPU_ISSET(cpu, &allowed) && !CPU_ISSET(core, &cores)) {
+            CPU_SET(cpu, &chosen);
+            CPU_SET(core, &cores);
+        }
+    }
+    return sched_setaffinity(0, sizeof chosen, &chosen)
+               ? check(error, AVERROR(errno), "set the processor affinity")
+               : host_threads();
+}
+
+static int between(void *opaque, double done, FlnError *error)
+{
+    const Study *study = opaque;
+    return study->request->progress(study->running, study->number, study->count, done, error);
+}
+
+/* The CPU's is the rate at which its cores take a cheap stage through frames that outgrow a cache.
+ */
+static int measure_ceilings(Lab *lab, json_t **described, FlnError *error)
+{
+    lab_add(lab, &(Entry){"ceiling", .chain = "eq=1.1:0:1.2", .size = {3840, 2160}}, usual_ways, 1);
+    TRY(lab_run(lab, 1, error));
+    const json_t *row = json_array_get(lab->rows, 0);
+    *described = json_pack("{s:f}", "cpu_memory_rate",
+                           1e3 * json_number_at(row, "bytes") / json_number_at(row, "ms_low"));
+    Ceilings card;
+    if (!lab->gpu)
+        return 0;
+    TRY(gpu_measure_ceilings(lab->gpu, &card, error));
+    *described = json_merged(
+        *described,
+        json_pack("{s:f,s:f,s:f,s:f,s:f,s:f,s:f}", "memory_rate", card.memory_rate,
+                  "operation_rate", card.operation_rate, "launch_queued", card.launch_queued,
+                  "launch_waited", card.launch_waited, "pageable_up_rate", card.up[0].rate,
+                  "pinned_up_rate", card.up[1].rate, "both_ways_rate", card.both_ways_rate));
+    return 0;
+}
+
+static json_t *describe_run(const Study *study, const char *no_gpu_because)
+{
+    const Job *job = study->request->job;
+    const Lab *lab = &study->lab;
+    char command[1024] = "framelane study", date[16] = "";
+    for (int i = 0; i < job->argument_count; i++)
+        av_strlcatf(command, sizeof command, " %s", job->arguments[i]);
+    const time_t now = time(NULL);
+    (void)strftime(date, sizeof date, "%Y-%m-%d", gmtime_r(&now, &(struct tm){0}));
+    json_t *machine = machine_describe();
+    json_t *gpu = lab->gpu
+                      ? json_array_get(json_object_get(machine, "gpus"), (size_t)lab->settings.gpu)
+                      : NULL;
+    return json_merged(json_document(),
+                       json_pack("{s:s,s:s,s:s,s:s,s:o,s:b,s:b,s:s,s:i,s:s,s:O?,s:s*,s:o,s:[]}",
+                                 "kind", "study", "version", fln_version(), "ffmpeg",
+                                 av_version_info(), "date", date, "command", json_text(command),
+                                 "quick", lab->is_quick, "complete", false, "footage",
+                                 job->input ? "the user's" : "generated", "cores", lab->cores,
+                                 "isa", isa_names[lab->settings.isa], "gpu", gpu, "no_gpu_because",
+                                 no_gpu_because, "machine", machine, "experiments"));
+}
+
+static int prepare(Study *study, FlnError *error)
+{
+    const StudyRequest *request = study->request;
+    Job *job = request->job;
+    Lab *lab = &study->lab;
+    FlnError no_gpu;
+    TRY(lab->cores = confine_to_four_cores(error));
+    if (lab->cores < QUAD)
+        log_notice(request->log, "this machine has %d cores, so those stand for \"the quad-core\".",
+                   lab->cores);
+    TRY(job->input
+            ? footage_decode(&lab->own_footage, job->input, &job->input_flags, request->log, error)
+            : 0);
+    if (starter_get(&lab->starter, &lab->gpu, &no_gpu) < 0)
+        log_notice(request->log, "only the CPU halves run: %s", no_gpu.message);
+    TRY(folder_create(request->folder, error));
+    TRY(path_join(study->scratch, request->folder, "scratch-XXXXXX", error));
+    if (!(lab->scratch = mkdtemp(study->scratch)))
+        return fail_file(error, "write in", request->folder);
+
+    json_t *ceilings = NULL, *modelled = NULL;
+    int status =
+        (lab->rows = json_array()) ? measure_ceilings(lab, &ceilings, error) : fail_memory(error);
+    if (status >= 0)
+        status = predict_2009(&modelled, error);
+    study->results = json_with(
+        json_with(describe_run(study, lab->gpu ? NULL : no_gpu.message), "ceilings", ceilings),
+        "modelled", modelled);
+    return status >= 0 && !study->results ? fail_memory(error) : status;
+}
+
+static int run_experiment(Study *study, const Experiment *experiment, FlnError *error)
+{
+    const char *folder = study->request->folder;
+    Lab *lab = &study->lab;
+    char path[PATH_MAX];
+    study->running = experiment->name;
+    study->number++;
+    json_decref(lab->rows);
+    const int64_t start = now_ns();
+    TRY((lab->rows = json_array()) ? experiment->run(lab, error) : fail_memory(error));
+    if (json_array_append_new(json_object_get(study->results, "experiments"),
+                              json_pack("{s:s,s:f,s:O}", "name", experiment->name, "seconds",
+                                        seconds_since(start), "rows", lab->rows)) ||
+        json_object_set_new(study->results, "complete",
+                            json_boolean(study->number == study->count)))
+        return fail_memory(error);
+    TRY(path_join(path, folder, "results.json", error));
+    TRY(json_save(study->results, path, error));
+    return report_write(study->results, folder, error);
+}
+
+static void remove_scratch(const char *scratch)
+{
+    static const char *const names[] = {"clip.mkv", "out.mkv"};
+    char path[PATH_MAX];
+    FlnError ignored;
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (path_join(path, scratch, names[i], &ignored) >= 0)
+            unlink(path);
+    rmdir(scratch);
+}
+
+int study_run(const StudyRequest *request, json_t **results, FlnError *error)
+{
+    Study *study = av_mallocz(sizeof *study);
+    if (!study)
+        return fail_memory(error);
+    const Settings *settings = &request->job->settings;
+    *study = (Study){request, .running = "ceilings"};
+    study->lab = (Lab){
+        request->is_quick, .settings = *settings, .between = between, .opaque = study,
+        .starter = {.index = settings->gpu, .lock = PTHREAD_MUTEX_INITIALIZER, .is_shared = true}};
+    for (int i = 0; i < EXPERIMENT_COUNT; i++)
+        study->count += request->is_wanted[i];
+    int status = prepare(study, error);
+    for (int i = 0; status >= 0 && i < EXPERIMENT_COUNT; i++)
+        status = request->is_wanted[i] ? run_experiment(study, experiments[i], error) : 0;
+    *results = study->results;
+    if (study->lab.scratch)
+        remove_scratch(study->lab.scratch);
+    json_decref(study->lab.rows);
+    footage_free(&study->lab.own_footage);
+    starter_close(&study->lab.starter);
+    av_free(study);
+    return status;
+}

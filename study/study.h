@@ -1,0 +1,18 @@
+/* Runs experiments, and saves the results and the report after each. */
+#pragma once
+
+#include "pipeline/job.h"
+#include "study/experiment.h"
+
+typedef struct StudyRequest {
+    Job *job; /* for -i and the settings */
+    const char *folder;
+    bool is_wanted[EXPERIMENT_COUNT];
+    bool is_quick;
+    const Log *log;
+    /* `done` is of the experiment's current race. A negative result ends the study. */
+    int (*progress)(const char *experiment, int number, int count, double done, FlnError *error);
+} StudyRequest;
+
+/* Confines the process to four cores. `results` may be set even after a failure. */
+int study_run(const StudyRequest *request, json_t **results, FlnError *error);
