@@ -19,6 +19,9 @@
 #define FRAME_DURATION(frame) ((frame)->pkt_duration)
 #endif
 
+/* Older filters pass a frame's duration on untouched, even when they change its clock. */
+#define FILTERS_KEEP_DURATIONS_TRUE FFMPEG_6_0
+
 static inline bool frame_is_interlaced(const AVFrame *frame)
 {
 #if FFMPEG_6_1

@@ -13,6 +13,9 @@
 
 enum { PIPE_BUFFER = 1 << 18, POLL_MS = 100 };
 
+static const char local_only[] =
+    "\nframelane opens only local files and pipes, unless -protocol_whitelist says otherwise.";
+
 static int should_stop(void *opaque)
 {
     const Demuxer *demuxer = opaque;
@@ -50,6 +53,18 @@ static int open_pipe(Demuxer *demuxer, int descriptor, FlnError *error)
     return 0;
 }
 
+/* The whitelist does the refusing; a playlist's demuxer would pass over that in silence. */
+static int open_and_count(AVFormatContext *container, AVIOContext **file, const char *url,
+                          int flags, AVDictionary **options)
+{
+    Demuxer *demuxer = container->opaque;
+    if (!demuxer)
+        return AVERROR(EPERM);
+    const int status = demuxer->open_file(container, file, url, flags, options);
+    demuxer->refused += status == AVERROR(EINVAL) && strstr(url, "://");
+    return status;
+}
+
 /* Chooses what libavformat is told to open. */
 static int locate(Demuxer *demuxer, const char *path, Flags *flags, AVDictionary **options,
                   const char **prefix, FlnError *error)
@@ -74,8 +89,7 @@ static int locate(Demuxer *demuxer, const char *path, Flags *flags, AVDictionary
         *prefix = "";
         if (flags_get(flags, "protocol_whitelist", NULL, NULL))
             return 0;
-        error_append(error, "\nframelane opens only local files and pipes, unless "
-                            "-protocol_whitelist says otherwise.");
+        error_append(error, "%s", local_only);
         return missing;
     }
     const bool is_sequence =
@@ -118,6 +132,9 @@ static int open_container(Demuxer *demuxer, const char *path, Flags *flags, AVDi
     const int status =
         url ? avformat_open_input(&demuxer->container, url, format, options) : AVERROR(ENOMEM);
     av_free(url);
+    if (status < 0 && demuxer->refused)
+        return fail(error, AVERROR(EPERM), "cannot read %s: it names a place on the network.%s",
+                    demuxer->name, local_only);
     if (status == AVERROR_INVALIDDATA || status == AVERROR_EOF)
         return fail(error, AVERROR_INVALIDDATA,
                     "cannot read %s: it is not a media file, or its header is damaged.",
@@ -151,6 +168,9 @@ int demuxer_open(Demuxer *demuxer, const char *path, Flags *flags, const atomic_
     if (!demuxer->container)
         return fail_memory(error);
     demuxer->container->interrupt_callback = (AVIOInterruptCB){should_stop, demuxer};
+    demuxer->container->opaque = demuxer;
+    demuxer->open_file = demuxer->container->io_open;
+    demuxer->container->io_open = open_and_count;
     AVDictionary *options = NULL;
     int status = open_container(demuxer, path, flags, &options, error);
     av_dict_free(&options);

@@ -11,6 +11,8 @@ typedef struct Demuxer {
     int descriptor;          /* of that */
     const atomic_bool *stop; /* ends a wait for data; may be NULL */
     const char *name;        /* for messages */
+    int (*open_file)(AVFormatContext *, AVIOContext **, const char *, int, AVDictionary **);
+    int64_t refused; /* addresses that it names, on a network */
 } Demuxer;
 
 /* A name is a local file's, whatever characters it has, or "-". Close it even after a failure. */

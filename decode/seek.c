@@ -84,6 +84,8 @@ int seek_before(AVFormatContext *container, const AVStream *video, int64_t targe
                 int64_t *keyframe, FlnError *error)
 {
     *keyframe = AV_NOPTS_VALUE;
+    if (has_only_decoding_times(container) && video->codecpar->video_delay)
+        target -= AV_TIME_BASE;
     const bool has_times =
         !(container->iformat->flags & AVFMT_NOTIMESTAMPS) && container->duration > 0;
     if (!has_times || (container->pb && !(container->pb->seekable & AVIO_SEEKABLE_NORMAL)) ||

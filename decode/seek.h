@@ -1,6 +1,14 @@
 #pragma once
 
+#include <string.h>
+
 #include "base/flags.h"
+
+/* AVI stamps a frame with its turn to be decoded, and says nothing of when it is shown. */
+static inline bool has_only_decoding_times(const AVFormatContext *container)
+{
+    return !strcmp(container->iformat->name, "avi");
+}
 
 /* Moves to a place from which the video reaches `target` (the input's own time, in microseconds)
  * with no frame missing, and `margin` further back. Where seeking cannot be trusted, it stays at

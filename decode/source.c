@@ -229,6 +229,7 @@ int source_report_damage(const Source *source, int64_t other_damage, FlnError *e
     } faults[] = {{source->video.damaged, "errors in the video"},
                   {other_damage, "audio or subtitle packets that could not be decoded"},
                   {source->bad_packets, "corrupt or incomplete packets"},
+                  {source->demuxer.refused, "parts on the network, which were not fetched"},
                   {source->late_streams, "tracks that begin mid-file, and were left out (try a "
                                          "larger -probesize and -analyzeduration)"}};
     char text[512] = "";

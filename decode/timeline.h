@@ -7,6 +7,7 @@
 
 typedef struct StreamClock {
     int64_t offset, next; /* microseconds; `next` is where its next packet should be */
+    int64_t last;         /* where the packet before was */
     int64_t end;          /* the latest that it has shown */
     bool has_started;
 } StreamClock;

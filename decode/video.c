@@ -5,6 +5,7 @@
 #include <libavutil/parseutils.h>
 
 #include "base/host.h"
+#include "decode/seek.h"
 
 enum { MOST_THREADS = 16, MOST_CARD_THREADS = 2 };
 
@@ -206,6 +207,9 @@ static void repair_time(VideoDecoder *decoder, AVFrame *frame)
     const int64_t nominal =
         FFMAX(1, av_rescale_q(1, av_inv_q(decoder->frame_rate), decoder->time_base));
     int64_t pts = has_no_times(decoder) ? AV_NOPTS_VALUE : frame->best_effort_timestamp;
+    /* The time is that of the packet which pushed this frame out of the decoder. */
+    if (pts != AV_NOPTS_VALUE && has_only_decoding_times(decoder->container))
+        pts -= decoder->stream->codecpar->video_delay * nominal;
     int64_t length = FRAME_DURATION(frame);
     if (decoder->rate_is_forced)
         length = nominal;

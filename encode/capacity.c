@@ -56,6 +56,8 @@ static bool can_hold_codec(const Muxer *muxer, const AVStream *stream)
         return av_match_name(name, "theora,vp8,vorbis,opus,flac,speex");
     if (muxer_is(muxer, "webm"))
         return av_match_name(name, "vp8,vp9,av1,vorbis,opus,webvtt");
+    if (muxer_is(muxer, "avi") && (id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC))
+        return !stream->codecpar->extradata_size || !stream->codecpar->extradata[0];
     if (muxer_is(muxer, "dash"))
         return av_match_name(name, "h264,hevc,av1,aac,ac3,eac3");
     /* Newer muxers take PCM in MP4, and few players do. */
@@ -66,6 +68,23 @@ static bool can_hold_codec(const Muxer *muxer, const AVStream *stream)
     if (avformat_query_codec(muxer->container->oformat, id, FF_COMPLIANCE_NORMAL) != 1)
         return false;
     return !muxer_is(muxer, MP4_FAMILY ",matroska,flv") || passes_trial(muxer, stream);
+}
+
+bool has_room_for(const Muxer *muxer, const AVStream *stream)
+{
+    const AVFormatContext *container = muxer->container;
+    /* Their only picture is a cover. */
+    const bool is_for_sound = muxer_is(muxer, "mp3,flac,aiff");
+    if (is_moving_picture(stream))
+        return !is_for_sound;
+    const bool holds_one =
+        is_for_sound || muxer_is(muxer, "flv,wav,w64,caf,au") ||
+        (container->oformat->flags & AVFMT_NOTIMESTAMPS && !muxer_is(muxer, SINKS));
+    for (unsigned i = 0; holds_one && i < container->nb_streams; i++)
+        if (container->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_AUDIO &&
+            stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO)
+            return false;
+    return true;
 }
 
 bool can_hold_copy(const Muxer *muxer, const AVStream *stream)
@@ -106,6 +125,9 @@ static enum AVCodecID default_codec(const Muxer *muxer, const char *name, const 
         (in->codec_id == AV_CODEC_ID_PCM_BLURAY || in->codec_id == AV_CODEC_ID_PCM_DVD) &&
         muxer_is(muxer, "matroska,mov"))
         return in->format == AV_SAMPLE_FMT_S16 ? AV_CODEC_ID_PCM_S16LE : AV_CODEC_ID_PCM_S24LE;
+    /* Its usual MP3 cannot be at 48 kHz. */
+    if (in->codec_type == AVMEDIA_TYPE_AUDIO && muxer_is(muxer, "flv"))
+        return AV_CODEC_ID_AAC;
     return av_guess_codec(muxer->container->oformat, NULL, name, NULL, in->codec_type);
 }
 

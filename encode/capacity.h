@@ -7,3 +7,5 @@ bool can_hold_copy(const Muxer *muxer, const AVStream *stream);
 /* What a stream becomes if it must be encoded and nobody has said how; NULL if there is nothing. */
 const AVCodec *default_encoder(const Muxer *muxer, const char *name, const AVStream *stream);
 bool is_text_subtitle(enum AVCodecID id);
+/* Whether the output can take such a track in any codec, beside those that it has. */
+bool has_room_for(const Muxer *muxer, const AVStream *stream);

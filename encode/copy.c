@@ -9,7 +9,8 @@ enum { AUDIO_LEAD_IN = AV_TIME_BASE / 10 };
 typedef struct Copy {
     AVFifo *since_keyframe; /* video before the cut, which the frames after it depend on */
     bool has_started;
-    int64_t next; /* where the next packet should begin */
+    int64_t next;        /* where the next packet should begin */
+    int64_t frames_left; /* by -frames */
 } Copy;
 
 static void drop_held(Copy *copy)
@@ -25,6 +26,12 @@ static int write_shifted(Track *track, AVPacket *packet, FlnError *error)
         packet->pts -= start;
     if (packet->dts != AV_NOPTS_VALUE)
         packet->dts -= start;
+    Copy *copy = track->state;
+    if (!copy->frames_left) {
+        track->is_done = true;
+        return 0;
+    }
+    copy->frames_left--;
     return track_write(track, packet, error);
 }
 
@@ -51,6 +58,38 @@ static int put_video(Track *track, AVPacket *packet, int64_t start, FlnError *er
         av_packet_free(&held);
     }
     return status;
+}
+
+/* Bytes for one sample of every channel, if the packet can be cut between any two; otherwise 0. */
+static int pcm_block(const AVCodecParameters *sound)
+{
+    const bool is_plain =
+        sound->codec_id >= AV_CODEC_ID_PCM_S16LE && sound->codec_id <= AV_CODEC_ID_PCM_U24BE;
+    const bool is_float =
+        sound->codec_id >= AV_CODEC_ID_PCM_F32BE && sound->codec_id <= AV_CODEC_ID_PCM_F64LE;
+    return is_plain || is_float
+               ? av_get_exact_bits_per_sample(sound->codec_id) / 8 * sound->ch_layout.nb_channels
+               : 0;
+}
+
+/* A packet of PCM may be a second long. */
+static void trim_pcm(const AVCodecParameters *sound, AVPacket *packet, int64_t start, int64_t end)
+{
+    const int block = pcm_block(sound);
+    if (!block || (packet->dts >= start && packet->dts + packet->duration <= end))
+        return;
+    const AVRational base = packet->time_base, sample = {1, sound->sample_rate};
+    const int64_t from = FFMAX(packet->dts, start), to = FFMIN(packet->dts + packet->duration, end);
+    const int64_t count = packet->size / block;
+    const int64_t first = av_rescale_q(from - packet->dts, base, sample);
+    const int64_t last =
+        to < end ? count : FFMIN(av_rescale_q(to - packet->dts, base, sample), count);
+    if (first >= last)
+        return;
+    packet->data += first * block;
+    packet->size = (int)(last - first) * block;
+    packet->pts = packet->dts = from;
+    packet->duration = to - from;
 }
 
 /* A packet stays if most of it is wanted: within the cut, and not on top of the one before. */
@@ -85,6 +124,8 @@ static int put(Track *track, AVPacket *packet, FlnError *error)
     const Cut cut = track_cut(track);
     const int64_t start = to_ticks(cut.start, packet->time_base),
                   end = to_ticks(cut.end, packet->time_base);
+    if (type == AVMEDIA_TYPE_AUDIO)
+        trim_pcm(track->in->codecpar, packet, start, end);
     if (packet->dts != AV_NOPTS_VALUE)
         track->is_done =
             packet->dts + (type == AVMEDIA_TYPE_AUDIO ? packet->duration / 2 : 0) >= end;
@@ -123,6 +164,11 @@ static int describe_copy(Track *track, FlnError *error)
     track->out->sample_aspect_ratio = track->in->sample_aspect_ratio.num
                                           ? track->in->sample_aspect_ratio
                                           : track->in->codecpar->sample_aspect_ratio;
+    const AVCodecParameters *in = track->in->codecpar;
+    AVRational shape = {0, 1};
+    TRY(is_moving_picture(track->in) ? track_display_aspect(track, &shape, error) : 0);
+    if (shape.num)
+        track->out->sample_aspect_ratio = av_mul_q(shape, (AVRational){in->height, in->width});
     track->out->codecpar->sample_aspect_ratio = track->out->sample_aspect_ratio;
     /* AVI has a slot for every tick. */
     if (is_moving_picture(track->in) && muxer_is(track->muxer, "avi") &&
@@ -141,6 +187,8 @@ int copy_track_open(Track *track, FlnError *error)
     if (!(copy->since_keyframe = av_fifo_alloc2(16, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW)))
         return fail_memory(error);
     av_fifo_auto_grow_limit(copy->since_keyframe, INT_MAX);
+    copy->frames_left = INT64_MAX;
+    TRY(is_moving_picture(track->in) ? track_frame_limit(track, &copy->frames_left, error) : 0);
     if (is_moving_picture(track->in) && track->is_cut_at_start)
         log_notice(track->log, "track %d is copied, so its cut begins at the keyframe before -ss.",
                    track->in->index);

@@ -38,7 +38,7 @@ static int find_encoder(const char *name, enum AVMediaType type, const AVCodec *
 static const char *option_that_encodes(const Track *track, bool counts_codec_options)
 {
     const enum AVMediaType type = track->in->codecpar->codec_type;
-    const char *names = type == AVMEDIA_TYPE_VIDEO   ? "filter,s,r,pix_fmt,aspect,frames"
+    const char *names = type == AVMEDIA_TYPE_VIDEO   ? "filter,s,r,pix_fmt,frames"
                         : type == AVMEDIA_TYPE_AUDIO ? "filter,ar,ac,sample_fmt"
                                                      : "";
     for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count;
@@ -174,7 +174,9 @@ static int add_track(Output *output, AVStream *stream, Cut input_cut, bool is_ch
         return log_loss(
             track->log, error,
             "%s is dropped: the input does not describe it. A larger -probesize may help.", label);
-    const int is_kept = decide_on_trial(output, track, is_chained, label, error);
+    const int is_kept = has_room_for(muxer, stream)
+                            ? decide_on_trial(output, track, is_chained, label, error)
+                            : false;
     TRY(is_kept);
     if (is_kept)
         return open_track(output, track, error);

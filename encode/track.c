@@ -6,6 +6,9 @@
 
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
+#include <libavutil/parseutils.h>
+
+#include "base/text.h"
 
 bool track_cut_cue(const Track *track, AVPacket *packet)
 {
@@ -72,6 +75,26 @@ int track_allocate_encoder(const Track *track, AVCodecContext **allocated, FlnEr
     return 0;
 }
 
+int track_display_aspect(const Track *track, AVRational *aspect, FlnError *error)
+{
+    const char *text = track_flag(track, "aspect");
+    if (text &&
+        (av_parse_ratio_quiet(aspect, text, 255) < 0 || aspect->num <= 0 || aspect->den <= 0))
+        return fail_usage(error, "-aspect takes a ratio such as 16:9, not \"%s\".", text);
+    return 0;
+}
+
+int track_frame_limit(const Track *track, int64_t *limit, FlnError *error)
+{
+    const char *text = track_flag(track, "frames");
+    if (!text)
+        return 0;
+    int count;
+    TRY(parse_int("-frames", text, 1, INT_MAX, &count, error));
+    *limit = count;
+    return 0;
+}
+
 int track_apply_tag(const Track *track, FlnError *error)
 {
     const char *tag = track_flag(track, "tag");
@@ -107,11 +130,13 @@ int track_open_encoder(const Track *track, AVCodecContext *encoder, FlnError *er
 void describe_stream(const AVStream *stream, char text[96])
 {
     const char *type = av_get_media_type_string(stream->codecpar->codec_type);
-    const AVDictionaryEntry *language = av_dict_get(stream->metadata, "language", NULL, 0);
-    (void)snprintf(text, 96, "track %d (%s, %s%s%.8s)", stream->index,
+    const AVDictionaryEntry *name = av_dict_get(stream->metadata, "filename", NULL, 0);
+    if (!name)
+        name = av_dict_get(stream->metadata, "language", NULL, 0);
+    (void)snprintf(text, 96, "track %d (%s, %s%s%.40s)", stream->index,
                    stream->disposition & AV_DISPOSITION_ATTACHED_PIC ? "cover picture"
                    : type                                            ? type
                                                                      : "unknown",
-                   avcodec_get_name(stream->codecpar->codec_id), language ? ", " : "",
-                   language ? language->value : "");
+                   avcodec_get_name(stream->codecpar->codec_id), name ? ", " : "",
+                   name ? name->value : "");
 }

@@ -48,6 +48,9 @@ int track_open_decoder(const Track *track, AVCodecContext **decoder, FlnError *e
 int track_allocate_encoder(const Track *track, AVCodecContext **encoder, FlnError *error);
 /* Opens it, and describes it in the output's stream. */
 int track_open_encoder(const Track *track, AVCodecContext *encoder, FlnError *error);
+/* These three leave the result alone if -aspect, -frames or -tag was not given. */
+int track_display_aspect(const Track *track, AVRational *aspect, FlnError *error);
+int track_frame_limit(const Track *track, int64_t *limit, FlnError *error);
 int track_apply_tag(const Track *track, FlnError *error);
 /* "track 2 (audio, ac3, fra)" */
 void describe_stream(const AVStream *stream, char text[96]);

@@ -4,29 +4,21 @@
 
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
-#include <libavutil/parseutils.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 
 int video_encoder_open(VideoEncoder *encoder, Track *track, FlnError *error)
 {
     *encoder = (VideoEncoder){track, .forced_pix_fmt = AV_PIX_FMT_NONE, .frame_limit = INT64_MAX,
                               .stretch = {-ENDLESS, ENDLESS}};
-    const char *pix_fmt = track_flag(track, "pix_fmt"), *aspect = track_flag(track, "aspect");
-    const char *frames = track_flag(track, "frames");
+    const char *pix_fmt = track_flag(track, "pix_fmt");
     if (pix_fmt && (encoder->forced_pix_fmt = av_get_pix_fmt(pix_fmt)) == AV_PIX_FMT_NONE)
         return fail_usage(
             error, "there is no pixel format \"%s\". \"ffmpeg -pix_fmts\" lists them.", pix_fmt);
-    if (aspect && (av_parse_ratio_quiet(&encoder->display_aspect, aspect, 255) < 0 ||
-                   encoder->display_aspect.num <= 0 || encoder->display_aspect.den <= 0))
-        return fail_usage(error, "-aspect takes a ratio such as 16:9, not \"%s\".", aspect);
-    if (frames) {
-        int limit;
-        TRY(parse_int("-frames", frames, 1, INT_MAX, &limit, error));
-        encoder->frame_limit = limit;
+    TRY(track_display_aspect(track, &encoder->display_aspect, error));
+    TRY(track_frame_limit(track, &encoder->frame_limit, error));
+    if (encoder->frame_limit < INT64_MAX)
         TRY(muxer_set_horizon(track->muxer, 0, error));
-    }
     if (!(encoder->packet = av_packet_alloc()))
         return fail_memory(error);
     return track_allocate_encoder(track, &encoder->codec, error);
@@ -125,8 +117,11 @@ static void describe_fields(AVCodecContext *codec, const AVFrame *frame)
         return;
     }
     codec->field_order = frame_is_top_first(frame) ? AV_FIELD_TT : AV_FIELD_BB;
-    if (av_match_name(codec->codec->name, "mpeg2video,mpeg4,prores,prores_aw,prores_ks") ||
-        (av_match_name(codec->codec->name, "libx264") && codec->height % 4 == 0))
+    const char *name = codec->codec->name;
+    /* 5.1's prores crashes if the frame is whole macroblocks high and its fields are not. */
+    if (av_match_name(name, "mpeg2video,mpeg4,prores_ks") ||
+        (av_match_name(name, "prores,prores_aw") && codec->height % 32 != 16) ||
+        (av_match_name(name, "libx264") && codec->height % 4 == 0))
         codec->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
 }
 
@@ -224,6 +219,21 @@ static bool admit(VideoEncoder *encoder, AVFrame *frame)
            to_microseconds(frame->pts, base) >= encoder->stretch.start;
 }
 
+/* Few encoders can begin to mark fields once they have started without. */
+static int watch_fields(VideoEncoder *encoder, const AVFrame *frame, FlnError *error)
+{
+    const AVCodecContext *codec = encoder->codec;
+    if (!frame_is_interlaced(frame) || codec->field_order != AV_FIELD_PROGRESSIVE ||
+        codec->flags & AV_CODEC_FLAG_INTERLACED_DCT || codec->codec_id == AV_CODEC_ID_FFV1 ||
+        encoder->warned_of_fields || muxer_is(encoder->track->muxer, SINKS ",rawvideo"))
+        return 0;
+    encoder->warned_of_fields = true;
+    return log_loss(encoder->track->log, error,
+                    "the video becomes interlaced at %.2f s, but the output began as progressive "
+                    "and cannot say so. Add -vf deinterlace, or -flags +ildct to keep the fields.",
+                    (double)frame->pts * av_q2d(frame->time_base));
+}
+
 int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
 {
     Track *track = encoder->track;
@@ -235,6 +245,7 @@ int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
     const bool is_first = !encoder->frames;
     TRY(is_first ? start(encoder, frame, error) : 0);
     retime(encoder, frame);
+    TRY(watch_fields(encoder, frame, error));
     if (is_first) {
         TRY(encoder->on_open ? encoder->on_open(encoder->opaque, encoder, error) : 0);
         TRY(muxer_start(track->muxer, error));

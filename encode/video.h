@@ -28,7 +28,7 @@ struct VideoEncoder {
     struct {
         int64_t pts, duration;
     } recent[REMEMBERED_FRAMES];
-    bool hit_limit;
+    bool hit_limit, warned_of_fields;
 };
 
 /* Close it even after a failure. */

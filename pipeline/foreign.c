@@ -7,7 +7,7 @@
 
 typedef struct Graph {
     AVFilterGraph *graph;
-    AVFilterContext *source, *sink;
+    AVFilterContext *source, *filter, *sink;
 } Graph;
 
 typedef struct Foreign {
@@ -17,6 +17,8 @@ typedef struct Foreign {
     Account *account;
     Trace *trace;
     bool wants_input;
+    enum AVColorSpace matrix; /* of the frame that was put last */
+    int64_t end;              /* of that frame */
 } Foreign;
 
 int foreign_add_source(AVFilterGraph *graph, const VideoFormat *in, AVFilterContext **source,
@@ -50,6 +52,7 @@ static int graph_open(Graph *graph, const Step *step, int threads, FlnError *err
     const bool converts = step->kind == STEP_CONVERT;
     TRY(lavfi_append(&last, AVMEDIA_TYPE_VIDEO, converts ? "scale" : step->name, step->arguments,
                      error));
+    graph->filter = last;
     if (converts)
         TRY(lavfi_append(&last, AVMEDIA_TYPE_VIDEO, "format",
                          av_get_pix_fmt_name(step->out.pix_fmt), error));
@@ -82,12 +85,14 @@ static int read_output(const AVFilterContext *sink, VideoFormat *out, FlnError *
     return format_check_size(out->width, out->height, error);
 }
 
-int foreign_negotiate(Step *step, FlnError *error)
+int foreign_negotiate(Step *step, enum AVPixelFormat *taken, FlnError *error)
 {
     Graph graph = {0};
     int status = graph_open(&graph, step, 1, error);
-    if (status >= 0)
+    if (status >= 0) {
+        *taken = graph.filter->inputs[0]->format;
         status = read_output(graph.sink, &step->out, error);
+    }
     avfilter_graph_free(&graph.graph);
     return status;
 }
@@ -107,28 +112,47 @@ static bool has_room(const Segment *segment)
     return ((const Foreign *)segment)->wants_input;
 }
 
+static int64_t end_of(const AVFrame *frame, const VideoFormat *format)
+{
+    int64_t length = FRAME_DURATION(frame);
+    if (length <= 0 && format->frame_rate.num)
+        length = av_rescale_q(1, av_inv_q(format->frame_rate), format->time_base);
+    return frame->pts == AV_NOPTS_VALUE ? AV_NOPTS_VALUE : av_sat_add64(frame->pts, length);
+}
+
 static int put(Segment *segment, AVFrame *frame, FlnError *error)
 {
     Foreign *foreign = (Foreign *)segment;
     const int64_t start = now_ns();
-    const int status = av_buffersrc_add_frame(foreign->graph.source, frame);
+    if (frame) {
+        foreign->matrix = frame->colorspace;
+        foreign->end = end_of(frame, &foreign->step->in);
+    }
+    /* Filters such as fps drop the last frame unless they are told how long it lasts. */
+    const int status = frame ? av_buffersrc_add_frame(foreign->graph.source, frame)
+                             : av_buffersrc_close(foreign->graph.source, foreign->end, 0);
     av_frame_free(&frame);
     foreign->wants_input = false;
     /* A filter that has all it wants, such as trim, says so when it is next asked for a frame. */
     return account_for(foreign, start, status == AVERROR_EOF ? 0 : status, error);
 }
 
-static int check_output(const Step *step, AVFrame *frame, FlnError *error)
+static int check_output(const Foreign *foreign, AVFrame *frame, FlnError *error)
 {
+    const Step *step = foreign->step;
     const VideoFormat *out = &step->out;
     if (frame->width != out->width || frame->height != out->height || frame->format != out->pix_fmt)
         return fail(
             error, AVERROR(ENOTSUP),
             "%s changed its output from %dx%d to %dx%d between frames. Give it a fixed size.",
             step->name, out->width, out->height, frame->width, frame->height);
+    if (!FILTERS_KEEP_DURATIONS_TRUE && (av_cmp_q(out->time_base, step->in.time_base) ||
+                                         av_cmp_q(out->frame_rate, step->in.frame_rate)))
+        FRAME_DURATION(frame) = 0;
     if (step->kind == STEP_CONVERT) {
         frame->color_range = out->range;
-        frame->colorspace = out->matrix;
+        /* An earlier filter may have changed the matrix, which older graphs do not tell. */
+        frame->colorspace = out->matrix == step->in.matrix ? foreign->matrix : out->matrix;
         frame->chroma_location = out->siting;
     }
     return 0;
@@ -146,7 +170,7 @@ static int take(Segment *segment, AVFrame **frame, bool wait, FlnError *error)
     int status = av_buffersink_get_frame(foreign->graph.sink, *frame);
     foreign->wants_input = status == AVERROR(EAGAIN);
     if (account_for(foreign, start, status, error) >= 0)
-        status = check_output(foreign->step, *frame, error);
+        status = check_output(foreign, *frame, error);
     if (status < 0)
         av_frame_free(frame);
     return status;

@@ -6,8 +6,9 @@
 
 #include "pipeline/segment.h"
 
-/* Sets step->out to what the filter makes of step->in. */
-int foreign_negotiate(Step *step, FlnError *error);
+/* Sets step->out to what the filter makes of step->in, and `taken` to the format that libavfilter
+ * converts that to first, if the filter cannot take it as it is. */
+int foreign_negotiate(Step *step, enum AVPixelFormat *taken, FlnError *error);
 int foreign_open(Segment **segment, const Context *context, Stretch stretch, FlnError *error);
 /* Begins a graph that takes frames of this format. */
 int foreign_add_source(AVFilterGraph *graph, const VideoFormat *in, AVFilterContext **source,

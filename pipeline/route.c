@@ -139,10 +139,25 @@ static int add_stage(Builder *builder, const StageClass *class, const char *argu
 
 static int add_foreign(Builder *builder, const FilterSpec *filter)
 {
+    Route *route = builder->route;
+    Step trial = {STEP_FOREIGN, .arguments = filter->arguments, .in = route->out,
+                  .out = route->out};
+    av_strlcpy(trial.name, filter->name, sizeof trial.name);
+    enum AVPixelFormat taken;
+    TRY(foreign_negotiate(&trial, &taken, builder->error));
+    const VideoFormat in = conversion_result(&route->out, last_yuv(route), taken);
+    if (pix_fmt_is_rgb(route->out.pix_fmt) && !pix_fmt_is_rgb(taken)) {
+        /* Left to itself, libavfilter would take BT.601 at any size, and not say so. */
+        TRY(add_conversion(builder, &in, filter->name));
+        trial.in = trial.out = route->out;
+        TRY(foreign_negotiate(&trial, &taken, builder->error));
+    } else if (strcmp(filter->name, "format") != 0) {
+        TRY(conversion_announce(&route->out, &in, filter->name, builder->request->log,
+                                builder->error));
+    }
     Step *step;
     TRY(start_step(builder, STEP_FOREIGN, filter->name, filter->arguments, &step));
-    TRY(foreign_negotiate(step, builder->error));
-    builder->route->out = step->out;
+    route->out = step->out = trial.out;
     return 0;
 }
 
@@ -249,7 +264,7 @@ static int match_consumer(Builder *builder)
     TRY(request->choose(request->opaque, &wanted, &route->to_card, builder->error));
     TRY(add_resizing(builder, true, wanted.width, wanted.height));
     VideoFormat to = conversion_result(&route->out, last_yuv(route), wanted.pix_fmt);
-    if (wanted.range == AVCOL_RANGE_JPEG)
+    if (wanted.range != route->out.range)
         to.range = wanted.range;
     return add_conversion(builder, &to, "the encoder");
 }

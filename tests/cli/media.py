@@ -1,0 +1,127 @@
+"""Makes clips with markers in them, and reads back what a viewer would see and hear."""
+
+import re
+import shlex
+from array import array
+from dataclasses import dataclass
+
+from harness import FFMPEG, Case
+
+SYNC = 0.0201  # seconds that sound and picture may be apart
+RATE = 8000  # at which sound is listened to
+PICTURE = re.compile(r"pts_time:(\S+) .*?fmt:(\w+) .*?s:(\d+x\d+) +i:(\w).*?mean:\[([\d ]+)")
+SOUND = re.compile(r"pts_time:(\S+) .*?nb_samples:(\d+)")
+
+
+@dataclass
+class Frame:
+    time: float
+    pix_fmt: str
+    size: str
+    scan: str  # P, T or B
+    means: list
+
+
+@dataclass
+class Playback:
+    frames: list
+    beeps: list
+    sound_end: float
+
+    @property
+    def times(self):
+        return [frame.time for frame in self.frames]
+
+    @property
+    def flashes(self):
+        lit = [False] + [frame.means[0] > 200 for frame in self.frames]
+        return [time for i, time in enumerate(self.times) if lit[i + 1] and not lit[i]]
+
+
+def onsets(samples, packets):
+    found, at, last = [], 0, -1e9
+    for start, count in packets:
+        for i, sample in enumerate(samples[at:at + count]):
+            if abs(sample) > 1000:
+                time = start + i / RATE
+                found += [time] * (time - last > 0.1)
+                last = time
+        at += count
+    return found
+
+
+def words(options):
+    return shlex.split(options) if isinstance(options, str) else options
+
+
+class MediaCase(Case):
+    def make(self, options):
+        return self.ffmpeg(*words(options))
+
+    def convert(self, options, **more):
+        return self.framelane("-y", "--place", "cpu", *words(options), **more)
+
+    def marked(self, name, options="", at=1, seconds=2, rate=25, size="64x48", hz=48000):
+        """The picture turns white for 0.2 s just as a beep starts."""
+        during = f"gte(t,{at}-0.0001)*lt(t,{at}+0.1999)"
+        picture = f"color=0x404040:s={size}:r={rate}:d={seconds},drawbox=c=white:t=fill"
+        self.ffmpeg("-f", "lavfi", "-i", f"{picture}:enable='{during}'", "-f", "lavfi", "-i",
+                    f"aevalsrc='0.5*sin(2000*PI*t)*{during}':s={hz}:d={seconds},atrim=0:{seconds}",
+                    *words(options), f"file:{name}")
+
+    def play(self, path, sound=True):
+        """The first video and the first sound, at the file's own times."""
+        listen = ["-map", "0:a:0", "-af", f"aformat=s16:{RATE}:mono,ashowinfo", "-f", "s16le", "-"]
+        result = self.execute([FFMPEG, "-nostdin", "-nostats", "-copyts", "-i", f"file:{path}",
+                               *(listen if sound else []), "-map", "0:V:0", "-vf", "showinfo",
+                               "-fps_mode", "passthrough", "-f", "null", "/dev/null"])
+        frames = [Frame(float(time), *facts, [int(mean) for mean in means.split()])
+                  for time, *facts, means in PICTURE.findall(result.text)]
+        packets = [(float(time), int(count)) for time, count in SOUND.findall(result.text)]
+        end = packets[-1][0] + packets[-1][1] / RATE if packets else 0
+        return Playback(frames, onsets(array("h", result.stdout), packets), end)
+
+    def pictures(self, path, size, *options):
+        """The bytes of each frame, `size` of them."""
+        data = self.ffmpeg("-i", f"file:{path}", "-map", "0:V:0", "-fps_mode", "passthrough",
+                           *options, "-f", "rawvideo", "-")
+        return [data[at:at + size] for at in range(0, len(data), size)]
+
+    def streams(self, path, *more):
+        return self.probe(path, *more)["streams"]
+
+    def codecs(self, path):
+        return [stream.get("codec_name") for stream in self.streams(path)]
+
+    def cues(self, path):
+        """(start, end) of the first subtitle track's packets that have text."""
+        packets = self.probe(path, "-select_streams", "s:0", "-show_packets")["packets"]
+        return [float(packet["pts_time"]) + float(packet["duration_time"]) * is_end
+                for packet in packets if int(packet["size"]) > 2 for is_end in (0, 1)]
+
+    def hdr(self, path):
+        """The mastering and light-level data of the stream and of its first frame, as numbers."""
+        found = self.probe(path, "-select_streams", "v:0", "-show_frames",
+                           "-read_intervals", "%+#8")
+        merged = {}
+        for holder in found["streams"][0], found["frames"][0]:
+            for data in holder.get("side_data_list", []):
+                merged |= data
+        fractions = {key: str(merged[key]).partition("/") for key in
+                     ("min_luminance", "max_luminance", "max_content", "max_average", "red_x")
+                     if key in merged}
+        return {key: round(int(top) / int(bottom or 1), 4)
+                for key, (top, _, bottom) in fractions.items()}
+
+    def assert_near(self, found, wanted, delta):
+        self.assertEqual(len(found), len(wanted), f"{found} is not {wanted}")
+        for one, other in zip(found, wanted, strict=True):
+            self.assertAlmostEqual(one, other, delta=delta, msg=f"{found} is not {wanted}")
+
+    def assert_marked(self, path, frames, *times):
+        """Times count from the first frame, which a muxer moves to make room for sound's lead."""
+        seen = self.play(path)
+        self.assertEqual(len(seen.frames), frames)
+        self.assert_near([time - seen.times[0] for time in seen.flashes], times, SYNC)
+        self.assert_near(seen.beeps, seen.flashes, SYNC)
+        return seen
