@@ -21,8 +21,14 @@ PRINTF_LIKE(2) void error_set(FlnError *error, const char *format, ...);
 PRINTF_LIKE(2) void error_prefix(FlnError *error, const char *format, ...);
 PRINTF_LIKE(2) void error_append(FlnError *error, const char *format, ...);
 
+/* The system says EAGAIN when it is out of threads, which a caller would take for "call again". */
+static inline int as_failure(int code)
+{
+    return code == AVERROR(EAGAIN) ? AVERROR(ENOMEM) : code;
+}
+
 /* Macros, so that the analyser sees which code comes back. Each evaluates to that code. */
-#define fail(error, code, ...) (error_set(error, __VA_ARGS__), (code))
+#define fail(error, code, ...) (error_set(error, __VA_ARGS__), as_failure(code))
 #define fail_usage(error, ...) fail(error, FLN_ERROR_USAGE, __VA_ARGS__)
 #define fail_memory(error)     fail(error, AVERROR(ENOMEM), "out of memory")
 
@@ -31,7 +37,7 @@ static inline int check(FlnError *error, int status, const char *action)
 {
     if (status < 0)
         error_set(error, "cannot %s: %s", action, av_err2str(status));
-    return status;
+    return as_failure(status);
 }
 
 /* Where one job's notices go. Any thread may use it. */

@@ -81,6 +81,18 @@ int file_write(const char *path, const void *data, size_t size, FlnError *error)
     return status;
 }
 
+int file_check_writable(const char *path, FlnError *error)
+{
+    if (file_is_special(path))
+        return 0;
+    char temporary[PATH_MAX];
+    const int file = file_create_temporary(path, temporary, error);
+    TRY(file);
+    close(file);
+    unlink(temporary);
+    return 0;
+}
+
 bool file_is_special(const char *path)
 {
     struct stat info;

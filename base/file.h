@@ -10,6 +10,8 @@
 int file_read(const char *path, size_t limit, char **text, size_t *size, FlnError *error);
 /* Under a temporary name, then renamed; a device or FIFO is written directly. */
 int file_write(const char *path, const void *data, size_t size, FlnError *error);
+/* For a file that is written at the end of long work. */
+int file_check_writable(const char *path, FlnError *error);
 
 /* Creates an empty file in the folder of `path`, named as unfinished. Returns its descriptor. */
 int file_create_temporary(const char *path, char temporary[PATH_MAX], FlnError *error);

@@ -10,7 +10,10 @@
 
 static const char *skip_space(const char *text)
 {
-    return text + strspn(text, SPACE);
+    /* A shell leaves the backslash of a continued line in place between single quotes. */
+    while (av_isspace(*text) || (*text == '\\' && (text[1] == '\n' || text[1] == '\r')))
+        text++;
+    return text;
 }
 
 /* A linear chain may name its two ends, as in "[in]eq[out]". */
@@ -30,9 +33,12 @@ static int parse_pin(FilterSpec *filter, FlnError *error)
     while (at > filter->name && av_isspace(at[-1]))
         at--;
     *at = 0;
-    filter->pin = !strcmp(word, "cpu") ? DEVICE_CPU : !strcmp(word, "gpu") ? DEVICE_GPU : DEVICE_ANY;
+    filter->pin = !strcmp(word, "cpu")   ? DEVICE_CPU
+                  : !strcmp(word, "gpu") ? DEVICE_GPU
+                                         : DEVICE_ANY;
     if (!filter->pin)
-        return fail_usage(error, "%s@%s: a stage can be pinned with @cpu or @gpu, and nothing else.",
+        return fail_usage(error,
+                          "%s@%s: a stage can be pinned with @cpu or @gpu, and nothing else.",
                           filter->name, word);
     return 0;
 }
@@ -60,6 +66,15 @@ static int check_filter(const FilterSpec *filter, const FilterSpec *before, FlnE
                           "%s=%s,%s: a comma separates filters. Write decimals with a point, and "
                           "separate options with colons.",
                           before->name, before->arguments, name);
+    if (strpbrk(name, ",=\""))
+        return fail_usage(
+            error, "\"%s\" is not a filter's name. Remove the quotes around the chain.", name);
+    for (const char *c = name; *c; c++)
+        if (*c & 0x80)
+            return fail_usage(error,
+                              "\"%s\" has a character that is not ASCII, such as a curly quote or "
+                              "a no-break space. Type it again.",
+                              name);
     if (name[strcspn(name, SPACE ":")])
         return fail_usage(error,
                           "\"%s\" is not a filter's name. Separate filters with commas, and put = "

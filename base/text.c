@@ -35,10 +35,13 @@ void nearest_offer(Nearest *nearest, const char *candidate)
     const size_t length = strlen(nearest->word), other = strlen(candidate);
     if (length > LONGEST_WORD || other > LONGEST_WORD)
         return;
-    int distance = edit_distance(nearest->word, (int)length, candidate, (int)other);
+    const int most = nearest->best ? nearest->distance - 1 : 1 + (int)length / 3;
+    int distance = abs((int)length - (int)other); /* at least */
+    if (distance <= most)
+        distance = edit_distance(nearest->word, (int)length, candidate, (int)other);
     if (length >= 3 && av_stristart(candidate, nearest->word, NULL))
         distance = FFMIN(distance, 2);
-    if (distance <= 1 + (int)length / 3 && (!nearest->best || distance < nearest->distance)) {
+    if (distance <= most) {
         nearest->best = candidate;
         nearest->distance = distance;
     }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <libavutil/adler32.h>
@@ -140,11 +141,14 @@ void console_start(void)
 
 static void on_signal(int number)
 {
+    if (number == SIGALRM)
+        _exit(128 + (console.signal ? console.signal : number));
+    /* One request can arrive twice: timeout(1) signals both its child and the child's group. */
     if (console.signal)
-        _exit(128 + console.signal);
+        return;
     console.signal = number;
     console_interrupted = true;
-    alarm(2);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {1, 800000}}, NULL);
 }
 
 void console_catch_signals(void)

@@ -97,7 +97,8 @@ static int open_progress(Job *job, FILE **file, FlnError *error)
     if (!path)
         return 0;
     if ((job->input && file_is_same(path, job->input)) ||
-        (job->name_count && file_is_same(path, job_name(job, 0))))
+        (job->name_count && (file_is_same(path, job_name(job, 0)) ||
+                             (!uses_stdout && !strcmp(path, job_name(job, 0))))))
         return fail_usage(error, "-progress %s would overwrite the input or the output.", path);
     *file = is_standard_stream(path, STDOUT_FILENO) ? stdout
             : !strcmp(path, "pipe:2")               ? stderr

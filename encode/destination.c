@@ -37,7 +37,8 @@ static int check_existing(const Destination *destination, const char *path, cons
                           FlnError *error)
 {
     struct stat info;
-    if (stat(path, &info) || file_is_special(path))
+    /* A link that leads nowhere is in the way too. */
+    if ((stat(path, &info) && lstat(path, &info)) || file_is_special(path))
         return 0;
     if (S_ISDIR(info.st_mode))
         return fail(error, AVERROR(EISDIR), "%s is a folder. Give the output a file's name.", path);
@@ -47,16 +48,29 @@ static int check_existing(const Destination *destination, const char *path, cons
     return destination->may_replace ? 0 : fail_exists(path, error);
 }
 
+/* Whether the input, or one of its pictures, is also one of the pictures to be written. */
+static bool sequence_has_input(const char *pattern, const char *input, int start)
+{
+    char ours[PATH_MAX], theirs[PATH_MAX];
+    if (av_get_frame_filename(theirs, sizeof theirs, input, start) >= 0)
+        input = theirs;
+    for (const char *digits = input; *(digits += strcspn(digits, "0123456789")); digits++)
+        if (av_get_frame_filename(ours, sizeof ours, pattern, (int)strtol(digits, NULL, 10)) >= 0 &&
+            file_is_same(ours, input))
+            return true;
+    return false;
+}
+
 static int check_sequence(const Destination *destination, const char *input, Flags *flags,
                           FlnError *error)
 {
-    if (!strcmp(destination->name, input))
+    const char *given = flags_get(flags, "start_number", NULL, NULL);
+    const int start = given ? (int)strtol(given, NULL, 10) : 1;
+    if (!strcmp(destination->name, input) || sequence_has_input(destination->name, input, start))
         return fail(error, AVERROR(EEXIST),
                     "%s is the input itself. Choose another name for the output.", input);
-    const char *start = flags_get(flags, "start_number", NULL, NULL);
     char first[PATH_MAX];
-    if (av_get_frame_filename(first, sizeof first, destination->name,
-                              start ? (int)strtol(start, NULL, 10) : 1) < 0)
+    if (av_get_frame_filename(first, sizeof first, destination->name, start) < 0)
         return 0;
     return check_existing(destination, first, input, error);
 }
@@ -88,7 +102,9 @@ int destination_check(Destination *destination, AVFormatContext **container, con
         return fail(error, AVERROR(ENAMETOOLONG), "the output's name is too long.");
     TRY(check(error, avformat_alloc_output_context2(container, format, NULL, NULL),
               "set the output up"));
-    (*container)->url = is_pipe ? av_strdup("pipe:1") : av_asprintf("file:%s", name);
+    /* A playlist names its segments after what follows the last slash. */
+    (*container)->url = is_pipe ? av_strdup("pipe:1")
+                                : av_asprintf("file:%s%s", strchr(name, '/') ? "" : "./", name);
     return (*container)->url ? 0 : fail_memory(error);
 }
 

@@ -67,8 +67,14 @@ static int64_t time_of(const AVPacket *packet)
     return ticks == AV_NOPTS_VALUE ? 0 : to_microseconds(ticks, packet->time_base);
 }
 
+static int check_wanted(const Muxer *muxer, FlnError *error)
+{
+    return muxer->is_abandoned ? fail(error, AVERROR_EXIT, "interrupted.") : 0;
+}
+
 static int write_now(Muxer *muxer, AVPacket *packet, FlnError *error)
 {
+    TRY(check_wanted(muxer, error));
     AVFormatContext *container = muxer->container;
     if (muxer->destination.is_one_picture && muxer->packets)
         return fail_usage(error,
@@ -114,6 +120,7 @@ static int release_waiting(Muxer *muxer, FlnError *error)
 
 static int write_header(Muxer *muxer, FlnError *error)
 {
+    TRY(check_wanted(muxer, error));
     AVFormatContext *container = muxer->container;
     if (!(muxer->last_dts = av_malloc_array(container->nb_streams, sizeof *muxer->last_dts)))
         return fail_memory(error);
@@ -162,6 +169,28 @@ int muxer_finish(Muxer *muxer, bool is_interrupted, FlnError *error)
 {
     TRY(check_written(muxer, av_write_trailer(muxer->container), error));
     return destination_commit(&muxer->destination, muxer->container, is_interrupted, error);
+}
+
+static int end_early(Muxer *muxer, bool keeps_partial, FlnError *error)
+{
+    Destination *destination = &muxer->destination;
+    if (!keeps_partial || !muxer->packets) {
+        destination_close(destination, NULL);
+        return fail(error, AVERROR_EXIT, "interrupted; no output was kept.");
+    }
+    TRY(muxer_finish(muxer, true, error));
+    if (!destination->path[0])
+        return fail(error, AVERROR_EXIT, "interrupted.");
+    return fail(error, AVERROR_EXIT, "interrupted; what was done is in %s.", destination->path);
+}
+
+int muxer_abandon(Muxer *muxer, bool keeps_partial, FlnError *error)
+{
+    pthread_mutex_lock(&muxer->lock);
+    muxer->is_abandoned = true;
+    const int status = end_early(muxer, keeps_partial, error);
+    pthread_mutex_unlock(&muxer->lock);
+    return status;
 }
 
 void muxer_close(Muxer *muxer)

@@ -15,7 +15,7 @@ typedef struct Muxer {
     _Atomic int64_t bytes, position; /* so far; microseconds */
 
     pthread_mutex_t lock; /* for the rest */
-    bool has_started;
+    bool has_started, is_abandoned;
     AVFifo *waiting;   /* AVPacket pointers */
     int64_t horizon;   /* packets from this time on wait */
     int64_t *last_dts; /* by stream */
@@ -31,6 +31,9 @@ int muxer_write(Muxer *muxer, AVPacket *packet, FlnError *error);
  * is still held at the end is dropped: this is how sound ends with a video cut by -frames. */
 int muxer_set_horizon(Muxer *muxer, int64_t time, FlnError *error);
 int muxer_finish(Muxer *muxer, bool is_interrupted, FlnError *error);
+/* Ends an interrupted output now, even while other threads write; they get AVERROR_EXIT from here
+ * on. Returns that too, with a message that says what was kept. */
+int muxer_abandon(Muxer *muxer, bool keeps_partial, FlnError *error);
 void muxer_close(Muxer *muxer);
 
 bool muxer_is(const Muxer *muxer, const char *names);

@@ -35,6 +35,11 @@ int option_evaluate(const char *name, const char *text, const char *const *names
         return fail_usage(error, "%s takes a number or an expression, not \"%s\".%s", name, text,
                           strchr(text, ',') ? " Write decimals with a point." : "");
 
+    /* A loop need not end, and checking options must. */
+    if (strstr(text, "while") || strstr(text, "taylor") || strstr(text, "root")) {
+        av_expr_free(parsed);
+        return fail(error, ERROR_UNSUPPORTED, "an expression with a loop");
+    }
     unsigned uses[MAX_VARIABLES] = {0};
     status = av_expr_count_vars(parsed, uses, MAX_VARIABLES);
     bool varies = strstr(text, "random") || strstr(text, "time(");

@@ -131,29 +131,37 @@ static int parse_own(Parser *parser, const char *text)
     return settings_set(&parser->job->settings, flag.name, flag.value, parser->error);
 }
 
-/* Whether a class or any of its children has the option. Offers the others as candidates. */
-static bool family_has(const AVClass *parent, Nearest *nearest)
+/* Whether a class or any of its children has the option. Offers the others to `nearest`, if any. */
+static bool family_has(const AVClass *parent, const char *name, Nearest *nearest)
 {
     void *state = NULL;
     for (const AVClass *class = parent; class; class = av_opt_child_class_iterate(parent, &state)) {
         for (const AVOption *option = NULL; (option = av_opt_next(&class, option));) {
             if (option->type == AV_OPT_TYPE_CONST)
                 continue;
-            if (!strcmp(option->name, nearest->word))
+            if (!strcmp(option->name, name))
                 return true;
-            nearest_offer(nearest, option->name);
+            if (nearest)
+                nearest_offer(nearest, option->name);
         }
     }
     return false;
 }
 
+static bool libraries_have(const char *name, Nearest *nearest)
+{
+    return family_has(avcodec_get_class(), name, nearest) ||
+           family_has(avformat_get_class(), name, nearest);
+}
+
 static int check_library_option(const Parser *parser, const char *name)
 {
+    if (libraries_have(name, NULL))
+        return 0;
     Nearest nearest = {.word = name};
     for (int i = 0; i < COUNT_OF(known); i++)
         nearest_offer(&nearest, known[i].name);
-    if (family_has(avcodec_get_class(), &nearest) || family_has(avformat_get_class(), &nearest))
-        return 0;
+    libraries_have(name, &nearest);
     FlnError unused;
     int distance = 0;
     bool has_value;

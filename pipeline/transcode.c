@@ -3,6 +3,7 @@
 #include <libavutil/avstring.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "pipeline/queue.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
     FILTERED_FRAMES = 8, /* the card hands over a batch at a time */
     TICK_NS = 100000000,
     FLUSH_NS = 900000000,            /* what the encoder gets after a cancel */
+    PATIENCE_NS = 1200000000,        /* and when the output is ended without it */
     INTERLEAVING = 5 * AV_TIME_BASE, /* how late in the file a packet may be */
 };
 
@@ -20,8 +22,9 @@ typedef struct Run {
     Queue decoded, filtered, packets;
     int64_t start, busy[ROLE_COUNT];
     double duration;
-    bool was_finished;                    /* a part that needs no work */
-    atomic_bool is_running, is_cancelled; /* the session is open; the caller said stop */
+    bool was_finished;      /* a part that needs no work */
+    int64_t cancelled_at;   /* or 0 */
+    atomic_bool is_running; /* the session is open */
     atomic_bool tracks_are_done;
     _Atomic int64_t video_end; /* where -frames ended it, or ENDLESS */
 
@@ -217,7 +220,9 @@ static void *thread_main(void *opaque)
     const Thread *thread = opaque;
     FlnError error;
     const int64_t start = now_ns();
+    const NumericLocale locale = numeric_locale_enter();
     record_failure(thread->run, thread->work(thread->run, &error), &error);
+    numeric_locale_leave(locale);
     if (thread->busy)
         *thread->busy = now_ns() - start;
     return NULL;
@@ -235,7 +240,9 @@ static int open_side_files(Session *session, FlnError *error)
 {
     Timings *timings = chain_timings(session->chain);
     const char *trace = job_own(session->job, "trace");
-    const bool reports = job_own(session->job, "report") || job_own(session->job, "json");
+    const char *report = job_own(session->job, "report");
+    const bool reports = report || job_own(session->job, "json");
+    TRY(report ? file_check_writable(report, error) : 0);
     timings->time_every_batch = trace || reports;
     if (reports && !(timings->figures = json_array()))
         return fail_memory(error);
@@ -297,6 +304,28 @@ static bool report_progress(const Run *run)
     return callbacks->progress && callbacks->progress(callbacks->opaque, &progress);
 }
 
+static int keep_partial(Run *run, FlnError *error)
+{
+    return muxer_abandon(&run->session->output.muxer, !run->session->part.is_asked, error);
+}
+
+/* An encoder or a filter can take minutes over a frame, and the program may not wait for it. */
+static void give_up_waiting(Run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    const bool is_cause = !run->status;
+    pthread_mutex_unlock(&run->lock);
+    if (!is_cause)
+        return;
+    FlnError error;
+    const int status = keep_partial(run, &error);
+    log_warning(&run->session->log, "%s", error.message);
+    pthread_mutex_lock(&run->lock);
+    run->status = status;
+    run->error = error;
+    pthread_mutex_unlock(&run->lock);
+}
+
 static void watch(Run *run)
 {
     Thread main = {run, run_and_signal};
@@ -309,25 +338,17 @@ static void watch(Run *run)
                                    &(struct timespec){wake / 1000000000, wake % 1000000000});
         has_ended = run->has_ended;
         pthread_mutex_unlock(&run->lock);
-        if (report_progress(run) && !has_ended) {
-            run->is_cancelled = true;
+        /* Even at the end: Ctrl-C also stops whatever feeds a pipe, and so cuts the input short. */
+        if (report_progress(run) && !run->cancelled_at) {
+            run->cancelled_at = now_ns();
             stop(run);
         }
+        if (run->cancelled_at && !has_ended && run->is_running &&
+            now_ns() - run->cancelled_at > PATIENCE_NS)
+            give_up_waiting(run);
     }
     if (main.has_started)
         pthread_join(main.handle, NULL);
-}
-
-static int keep_partial(Run *run, FlnError *error)
-{
-    Muxer *muxer = &run->session->output.muxer;
-    if (!muxer->has_started || !muxer->packets || run->session->part.is_asked)
-        return fail(error, AVERROR_EXIT, "interrupted; no output was kept.");
-    TRY(muxer_finish(muxer, true, error));
-    if (!muxer->destination.path[0])
-        return fail(error, AVERROR_EXIT, "interrupted.");
-    return fail(error, AVERROR_EXIT, "interrupted; what was done is in %s.",
-                muxer->destination.path);
 }
 
 static json_t *describe(const Run *run)
@@ -365,7 +386,7 @@ static int conclude(Run *run, json_t **report, FlnError *error)
         *error = run->error;
         return run->status;
     }
-    if (run->is_cancelled)
+    if (run->cancelled_at)
         return keep_partial(run, error);
     if (!run->was_finished) {
         TRY(source_report_damage(&session->source, output_damage(&session->output), error));
@@ -388,7 +409,9 @@ int transcode_run(const SessionRequest *request, json_t **report, FlnError *erro
     queue_init(&run.filtered, FILTERED_FRAMES, release_frame);
     queue_init(&run.packets, QUEUE_MOST, release_packet);
     json_t *described = NULL;
+    const NumericLocale locale = numeric_locale_enter();
     int status = session_create(&run.session, request, error);
+    numeric_locale_leave(locale);
     if (status >= 0) {
         watch(&run);
         status = conclude(&run, &described, error);
