@@ -1,0 +1,150 @@
+"""A mistake gets the right exit status and a message with its cause and cure, and writes nothing."""
+
+import json
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+from harness import FRAMELANE, ROOT, Case, main
+
+PROFILE = ROOT / "tests/fuzz/seeds/profile/invented.json"
+IS_SANITIZED = bool(os.environ.get("FLN_SANITIZE"))
+
+
+def y4m(width, height, frames):
+    header = f"YUV4MPEG2 W{width} H{height} F25:1 C420jpeg\n".encode()
+    return header + frames * (b"FRAME\n" + bytes(i % 251 for i in range(width * height * 3 // 2)))
+
+
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+
+
+class Errors(Case):
+    def setUp(self):
+        super().setUp()
+        Path("in.y4m").write_bytes(y4m(32, 16, 2))
+
+    def refused(self, arguments, status, *words, **options):
+        before = set(os.listdir())
+        text = self.framelane(*arguments, status=status, **options).text
+        for word in words:
+            self.assertIn(word, text, arguments)
+        self.assertEqual(set(os.listdir()), before)
+
+    def chain_refused(self, chain, status, *words, **options):
+        self.refused(["-i", "in.y4m", "-vf", chain, "out.y4m"], status, *words, **options)
+
+    def test_mistakes_in_a_chain(self):
+        for chain, *words in [
+            ("hqdn3", 'Did you mean "hqdn3d"'),
+            ("eq=contrats=1.1", "eq:", 'Did you mean "contrast"'),
+            ("eq=brightness=7", "out of range", "from -1 to 1"),
+            ("eq@tpu", "@cpu or @gpu"),
+            ("eq=1.1@gpu", "eq@gpu=1.1"),
+            ("negate@gpu", 'Remove "@gpu"'),
+            ("eq=contrast=1,1", "decimals with a point"),
+            ("eq hue", "commas"),
+            ("eq,,hue", "stray"),
+            ("'eq,hue'", "Remove the quotes"),
+            ("\u201ceq\u201d", "curly quote"),
+            ("split[a][b];[a]eq", "linear"),
+            ("eq@gpu='while(1,1)'", "loop"),
+        ]:
+            self.chain_refused(chain, 2, *words)
+
+    def test_mistakes_in_options(self):
+        for arguments, *words in [
+            ("-i in.y4m -preest fast out.mkv", "Did you mean -preset"),
+            ("-i in.y4m --plce cpu out.mkv", "Did you mean --place"),
+            ("-i in.y4m --threads 0 out.mkv", "from 1 to"),
+            ("-i in.y4m -vf eq --place cg out.mkv", "2 letters", "1 stages"),
+            ("-i in.y4m -crf 20 out.y4m", "-crf is not an option of"),
+            ("-i in.y4m out.mkv -vf", "needs a value"),
+            ("-i in.y4m out.what", "-f matroska"),
+            ("-i in.y4m", "no output"),
+            ("out.mkv", "-i"),
+            ("benhc", 'Did you mean "bench"'),
+        ]:
+            self.refused(arguments.split(), 2, *words)
+
+    def test_files_that_are_missing(self):
+        self.refused(["-i", "nothing.mkv", "out.y4m"], 1, "nothing.mkv", "No such file")
+        self.refused(["-i", "in.y4m", "no/out.y4m"], 1, "no/out.y4m", "No such file")
+        self.refused(["-i", "in.y4m", "--report", "no/r.json", "out.y4m"], 1, "no/r.json")
+
+    def test_a_pin_never_falls_back(self):
+        if self.document("devices", env=self.no_card())["gpus"]:
+            self.skipTest("the card cannot be hidden")
+        self.chain_refused("hqdn3d@gpu", 1, "hqdn3d@gpu: ", 'Remove "@gpu"', env=self.no_card())
+        self.refused(["-i", "in.y4m", "-vf", "eq=2", "--place", "gpu", "out.y4m"], 1,
+                     "--place cpu", env=self.no_card())
+
+    def no_card(self):
+        return {**os.environ, "FLN_STANDIN_CARDS": "0", "CUDA_VISIBLE_DEVICES": ""}
+
+    def test_limits(self):
+        cap = {} if IS_SANITIZED else {"preexec_fn": cap_memory}
+        self.chain_refused(",".join(["eq"] * 65), 2, "64 stages", **cap)
+        self.framelane("-i", "in.y4m", "-vf", ",".join(["eq=1.01"] * 64), "-f", "null", "-", **cap)
+        for chain in ["scale=16385:16", "pad=32:100000", "scale=1e9:1e9"]:
+            self.chain_refused(chain, 2, "16", "384", **cap)
+        self.framelane("-i", "in.y4m", "-vf", "scale=16384:2", "-f", "null", "-", **cap)
+        self.refused(["bench", "--size", "20000x20000", "-vf", "eq"], 2, "384", **cap)
+        self.refused(self.plan("/dev/zero"), 1, "limit of 16 MiB", **cap)
+
+    def test_chains_as_people_type_them(self):
+        def result(chain, **options):
+            return self.framelane("-i", "in.y4m", "-vf", chain, "-f", "framemd5", "-",
+                                  **options).stdout
+
+        chain = "eq=contrast=1.5:brightness=0.1,hue=s=0.5"
+        right = result(chain)
+        self.assertNotEqual(right, result("eq,hue"))
+        for typed in [" eq = contrast = 1.5 : brightness = 0.1 , hue = s = 0.5 , ",
+                      "\ufeffeq=contrast=1.5:\r\n\tbrightness=0.1,\r\nhue=s=0.5\r\n",
+                      "eq=contrast=1.5:brightness=0.1, \\\n  hue=s=0.5"]:
+            self.assertEqual(result(typed), right, typed)
+        self.assertEqual(result(chain, env={**os.environ, "LC_ALL": "de_DE.UTF-8"}), right)
+
+    def plan(self, profile):
+        return ["plan", "--size", "640x480", "--duration", "60", "-vf", "hqdn3d", "--machine", profile]
+
+    def test_profiles_as_people_save_them(self):
+        text = json.dumps(json.loads(PROFILE.read_text()), indent=2)
+        right = self.document(*self.plan(PROFILE))
+        saved = Path("saved.json")
+        saved.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+        self.assertEqual(self.document(*self.plan(saved)), right)
+        for data, words in [
+            (text.encode("utf-16"), "save it as UTF-8"),
+            (text.replace("\n}", ",\n}").encode(), "Remove the comma"),
+            (text.replace('"threads": 4', '"threads": 4,5').encode(), "decimals with a point"),
+            (text.replace('"threads": 4', '"threads": "4"').encode(), "without quotes"),
+            (text.replace('"format": 1', '"format": 2').encode(), "newer framelane"),
+        ]:
+            saved.write_bytes(data)
+            self.refused(self.plan(saved), 1, "saved.json", words)
+
+    def test_help_and_version(self):
+        self.assertIn(b"Examples:", self.framelane("--help").stdout)
+        self.assertIn(b"framelane bench", self.framelane("bench", "--help").stdout)
+        self.assertRegex(self.framelane("--version").stdout, rb"^framelane \d+\.\d+")
+        self.refused([], 2, "Usage:")
+
+    def test_summary_and_progress(self):
+        command = ["-i", "in.y4m", "-vf", "hqdn3d", "-f", "null", "-"]
+        text = self.framelane(*command).text
+        self.assertRegex(text, r"(?s)2 frames in .*decode .*hqdn3d +cpu .*encode ")
+        self.assertNotIn("\r", text)
+        self.assertEqual(self.framelane("-v", "warning", *command).text, "")
+        reader, terminal = os.openpty()
+        subprocess.run([FRAMELANE, *command], stderr=terminal, check=True, timeout=300)
+        self.assertRegex(os.read(reader, 65536), rb"\r +\d+% +2 frames +\d+ fps +\d:\d\d:\d\d left")
+        os.close(reader)
+        os.close(terminal)
+
+
+if __name__ == "__main__":
+    main()
