@@ -378,6 +378,13 @@ static json_t *describe(const Run *run)
                      json_merged(json_copy(json_object_get(report, "split")), codecs));
 }
 
+static int check_afterwards(int status, FlnError *error)
+{
+    if (status < 0)
+        error_prefix(error, "the output is complete, but its timings are lost");
+    return status;
+}
+
 static int conclude(Run *run, json_t **report, FlnError *error)
 {
     Session *session = run->session;
@@ -392,11 +399,11 @@ static int conclude(Run *run, json_t **report, FlnError *error)
         TRY(source_report_damage(&session->source, output_damage(&session->output), error));
         TRY(muxer_finish(&session->output.muxer, false, error));
     }
-    TRY(traced);
+    TRY(check_afterwards(traced, error));
     if (!(*report = describe(run)))
-        return fail_memory(error);
+        return check_afterwards(fail_memory(error), error);
     const char *path = job_own(session->job, "report");
-    return path ? json_save(*report, path, error) : 0;
+    return path ? check_afterwards(json_save(*report, path, error), error) : 0;
 }
 
 int transcode_run(const SessionRequest *request, json_t **report, FlnError *error)
@@ -447,5 +454,6 @@ int fln_transcode(int count, const char *const *arguments, const FlnCallbacks *c
             &(SessionRequest){job, job->input, job_name(job, 0), job_own(job, "part"), callbacks},
             report ? &described : NULL, error);
     job_free(&job);
-    return status >= 0 && report ? json_to_text(described, report, error) : status;
+    return status >= 0 && report ? check_afterwards(json_to_text(described, report, error), error)
+                                 : status;
 }

@@ -70,8 +70,10 @@ static int attempt_transcode(const char *place, uint32_t *sum, FlnError *error)
         "-c:a",      "pcm_s16le", "-metadata", "title=kept",    "-fflags", "+bitexact",
         "-flags",    "+bitexact", "out.nut"};
     char *report = NULL;
-    const int status = fln_transcode(COUNT_OF(arguments), arguments, NULL, &report, error);
+    int status = fln_transcode(COUNT_OF(arguments), arguments, NULL, &report, error);
     av_free(report);
+    if (status < 0 && strstr(error->message, "the output is complete"))
+        status = 0;
     FILE *file = fopen("out.nut", "rb");
     if (file) {
         uint8_t bytes[16384];
