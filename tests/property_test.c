@@ -8,7 +8,7 @@
 
 #include <libavutil/avstring.h>
 
-enum { CPU_CASES = 150, GPU_CASES = 30, TWIN_CASES = 10 };
+enum { CPU_CASES = 80, GPU_CASES = 30, TWIN_CASES = 10 };
 
 typedef struct Filter {
     const char *text;

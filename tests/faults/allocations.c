@@ -20,6 +20,16 @@ static bool is_due(void)
 typedef AVBufferRef *PoolAllocate(void *, size_t);
 #define NO_MEMORY AVERROR(ENOMEM)
 
+/* av_dict_set() owns what it was given even when it fails. */
+static int drop_entry(const char *key, const char *value, int flags)
+{
+    if (flags & AV_DICT_DONT_STRDUP_KEY)
+        av_free((void *)key);
+    if (flags & AV_DICT_DONT_STRDUP_VAL)
+        av_free((void *)value);
+    return NO_MEMORY;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
  */
 /* clang-format off */
@@ -39,7 +49,7 @@ WRAP(av_realloc_array, void *, NULL, (void *a, size_t b, size_t c), a, b, c)
 WRAP(av_strdup, char *, NULL, (const char *a), a)
 WRAP(av_strndup, char *, NULL, (const char *a, size_t b), a, b)
 WRAP(av_get_token, char *, NULL, (const char **a, const char *b), a, b)
-WRAP(av_dict_set, int, NO_MEMORY, (AVDictionary **a, const char *b, const char *c, int d), a, b, c, d)
+WRAP(av_dict_set, int, drop_entry(b, c, d), (AVDictionary **a, const char *b, const char *c, int d), a, b, c, d)
 WRAP(av_dict_copy, int, NO_MEMORY, (AVDictionary **a, const AVDictionary *b, int c), a, b, c)
 WRAP(av_buffer_create, AVBufferRef *, NULL, (uint8_t *a, size_t b, void (*c)(void *, uint8_t *), void *d, int e), a, b, c, d, e)
 WRAP(av_buffer_ref, AVBufferRef *, NULL, (const AVBufferRef *a), a)
