@@ -44,6 +44,7 @@ const Command preview_command = {
     "Usage: framelane preview -i IN -vf CHAIN [--at TIME] [--zoom REGION] --out PICTURE.png [-y]\n"
     "\n"
     "Shows one frame before and after the chain, side by side and at the same displayed size.\n"
+    "HDR is tone-mapped for an ordinary screen.\n"
     "  --at TIME       where in the clip; by default the start\n"
     "  --zoom REGION   WxH+X+Y or W:H:X:Y in the input's pixels, or WxH for the middle; enlarged\n"
     "                  without smoothing\n"

@@ -144,6 +144,12 @@ static int write_others_until(Join *join, int64_t time, FlnError *error)
     }
 }
 
+static int64_t frame_ticks(const Join *join)
+{
+    const AVRational rate = av_guess_frame_rate(join->rest.container, join->stream, NULL);
+    return rate.num > 0 ? FFMAX(1, av_rescale_q(1, av_inv_q(rate), join->stream->time_base)) : 1;
+}
+
 static void renew_dts(Join *join, AVPacket *packet)
 {
     int at = join->unsent_count++;
@@ -152,7 +158,7 @@ static void renew_dts(Join *join, AVPacket *packet)
     join->unsent[at] = packet->pts;
     const int64_t early = FFMAX(0, join->delay - join->sent);
     join->sent++;
-    packet->dts = join->unsent[0] - early * FFMAX(packet->duration, 1);
+    packet->dts = join->unsent[0] - early * packet->duration;
     if (!early)
         memmove(join->unsent, join->unsent + 1,
                 (size_t)--join->unsent_count * sizeof *join->unsent);
@@ -213,6 +219,9 @@ static int copy_piece(Join *join, const Piece *piece, FlnError *error)
         packet->time_base = base;
         packet->stream_index = join->stream->index;
         packet->flags &= ~AV_PKT_FLAG_DISCARD;
+        /* FFmpeg 5.1 reads none from an MP4 with B-frames. */
+        if (packet->duration <= 0)
+            packet->duration = frame_ticks(join);
         renew_dts(join, packet);
         TRY(write_others_until(join, to_microseconds(packet->dts, base), error));
         TRY(output_put_packet(&join->output, packet, error));

@@ -115,6 +115,7 @@ class Equality(Parts):
             times, digests = zip(*self.tracks(out)[0], strict=True)
             self.assertEqual(list(digests), expected)
             self.assertEqual([time - times[0] for time in times], list(range(0, 3000, 40)))
+        self.assertAlmostEqual(float(self.probe("out.mp4")["streams"][0]["duration"]), 3, 2)
 
     def test_x264_with_b_frames(self):
         self.check_reordered(X264, "mkv", ["out.mkv", "out.mp4", "out.ts"])
