@@ -11,6 +11,7 @@ endif()
 
 add_library(support STATIC support/clips.c support/filtering.c)
 target_link_libraries(support PUBLIC study PkgConfig::CMOCKA)
+target_compile_definitions(support PUBLIC FLN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 set(test_environment
     "XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache"

@@ -1,0 +1,134 @@
+"""devices, plan, bench, --report and --trace."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import FRAMELANE, ROOT, Case, main
+
+PROFILES = ROOT / "samples/profiles"
+CHAIN = "bwdif=0,hqdn3d,unsharp,eq=contrast=1.1:saturation=1.2,scale=iw/2:-2"
+# Calibration times large frames, which the stand-in driver is far too slow for.
+NO_DRIVER = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
+
+
+class Plans(Case):
+    def plan(self, machine, *more):
+        return self.document("plan", "--machine", PROFILES / f"{machine}.json", *more)
+
+    def test_a_saved_machine_is_planned_for_without_its_card(self):
+        plan = self.plan("h100-host", "--size", "1920x1080", "-vf", CHAIN, "--threads", 4)
+        self.assertEqual((plan["format"], plan["placement"], plan["libavfilter"]), (1, "ggggg", []))
+        self.assertEqual([each["direction"] for each in plan["transfers"]], ["upload", "download"])
+        self.assertGreater(plan["predicted_fps"], 1000)
+        self.assertTrue(all(stage["reason"].startswith(stage["name"]) for stage in plan["stages"]))
+
+    def test_the_answer_flips_at_the_break_even_length(self):
+        job = ["--size", "1920x1080", "-vf", CHAIN, "--threads", 4]
+        seconds = self.plan("h100-host", *job)["break_even"]["seconds"]
+        short, long = (self.plan("h100-host", *job, "--duration", f"{seconds * factor:.3f}")
+                       for factor in (0.8, 1.3))
+        self.assertEqual(short["placement"], "ccccc")
+        self.assertIn("too short", short["reason"])
+        self.assertIn("g", long["placement"])
+
+    def test_the_answer_flips_at_the_break_even_size(self):
+        job = ["-vf", "eq=1.2:0:1.2", "--threads", 1]
+        flip = self.plan("h100-host", "--size", "1920x1080", *job)["break_even"]["sizes"][-1]
+        for factor, expected in ((0.6, "c"), (1.5, "g")):
+            size = f"{int(flip['width'] * factor)}x{int(flip['height'] * factor)}"
+            self.assertEqual(self.plan("h100-host", "--size", size, *job)["placement"], expected)
+
+    def test_pins_plain_names_and_foreign_filters_are_shown(self):
+        self.clip()
+        plan = self.plan("h100-host", "-i", "in.mkv", "-vf", "denoise@gpu,negate,sharpen@cpu",
+                         "-pix_fmt", "yuv444p", "out.mkv")
+        self.assertEqual((plan["placement"], plan["libavfilter"]), ("gcc", ["negate"]))
+        self.assertEqual((plan["stages"][0]["from"], plan["stages"][0]["name"]),
+                         ("denoise", "hqdn3d"))
+        self.assertEqual(plan["stages"][-1]["kind"], "conversion")
+        self.assertFalse(Path("out.mkv").exists())
+
+    def test_a_modelled_profile_says_so_in_every_output(self):
+        job = ["--size", "720x480", "-vf", "hqdn3d"]
+        for machine in ("2009-quad-core-gtx260", "desktop-rtx4060"):
+            described = self.plan(machine, *job)["machine"]
+            self.assertTrue(described["modelled"])
+            text = self.framelane("plan", "--machine", PROFILES / f"{machine}.json", *job).stdout
+            self.assertIn(f"modelled, not measured. {described['derivation']}", text.decode())
+        self.assertFalse(self.plan("h100-host", *job)["machine"]["modelled"])
+        self.execute([sys.executable, ROOT / "scripts/model-profiles", "--check"])
+
+
+class WithoutGpu(Case):
+    def setUp(self):
+        super().setUp()
+        self.env = NO_DRIVER | {"XDG_CACHE_HOME": str(self.folder / "cache")}
+        if self.document("devices", env=self.env)["gpus"]:
+            self.skipTest("this machine has a real card")
+
+    def cached(self):
+        return list(Path("cache").glob("framelane/*"))
+
+    def test_the_cache_is_shared_reused_and_survives_damage(self):
+        job = ["plan", "--size", "640x360", "-vf", "eq=1.2"]
+        runs = [subprocess.Popen([FRAMELANE, *job, "--json"], env=self.env, stdout=subprocess.PIPE)
+                for _ in range(2)]
+        self.assertEqual([json.loads(run.communicate()[0])["placement"] for run in runs], ["c"] * 2)
+        (profile,) = self.cached()
+        stored = profile.read_bytes()
+        self.document(*job, env=self.env)
+        self.assertEqual(profile.read_bytes(), stored)
+        profile.write_bytes(stored[:200])
+        self.assertGreater(self.document(*job, env=self.env)["predicted_fps"], 0)
+        self.assertEqual(json.loads(profile.read_text())["kind"], "profile")
+        self.document(*job, env=self.env | {"XDG_CACHE_HOME": "/dev/null/none"})
+
+    def test_bench_sweeps_and_ranks(self):
+        job = ["bench", "--size", "64x48,96x64", "-vf", "eq=1.2,negate", "--threads", "1,2",
+               "--without", "none/fuse", "--place", "all", "--time", 0.3, "--working-set", 1]
+        result = self.document(*job, env=self.env)
+        self.assertTrue(result["same_bytes"])
+        self.assertEqual(len({(row["size"], row["threads"], row["without"])
+                              for row in result["results"]}), 8)
+        self.assertEqual(len({row["checksum"] for row in result["results"]}), 2)
+        for row in result["results"]:
+            self.assertEqual((row["placement"], row["rank"]), ("cc", 1))
+            self.assertTrue(0 < row["fps_low"] <= row["fps"] <= row["fps_high"])
+            self.assertGreater(row["predicted_fps"], 0)
+        table = self.framelane(*job, "--csv", env=self.env).stdout.decode()
+        self.assertEqual(len(list(csv.DictReader(io.StringIO(table)))), 8)
+        refused = self.framelane(*job[:5], "--place", "gpu", env=self.env, status=1)
+        self.assertIn("--place gpu", refused.text)
+
+
+class Transcodes(Case):
+    def test_a_short_job_neither_measures_nor_starts_cuda(self):
+        self.clip()
+        env = os.environ | {"XDG_CACHE_HOME": str(self.folder / "cache"), "FLN_STANDIN_FAIL": "1"}
+        result = self.framelane("-i", "in.mkv", "-vf", CHAIN, "-f", "null", "-", "--json", env=env)
+        self.assertEqual(json.loads(result.stdout)["placement"], "ccccc")
+        self.assertNotIn("GPU", result.text)
+        self.assertFalse(Path("cache").exists())
+
+    def test_report_and_trace_account_for_both_devices(self):
+        self.need_gpu()
+        self.clip()
+        self.framelane("-i", "in.mkv", "-vf", "hqdn3d@gpu,stats@gpu,unsharp@cpu", "--report",
+                       "r.json", "--trace", "t.json", "out.mkv")
+        report = json.loads(Path("r.json").read_text())
+        self.assertEqual((report["frames"], len(report["stats"])), (25, 25))
+        self.assertIn(report["bottleneck"], report["busy"])
+        for part in ("decode", "cpu_stages", "kernels", "launches", "upload", "download", "encode"):
+            self.assertGreater(report["split"][part], 0, part)
+        events = json.loads(Path("t.json").read_text())["traceEvents"]
+        self.assertLessEqual({"decode", "hqdn3d", "unsharp", "upload", "download", "encode"},
+                             {event["name"] for event in events if event["ph"] == "X"})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,167 @@
+/* The cost model and the search, on the fixed profiles in samples/profiles. */
+#include "tests/support.h"
+
+#include <math.h>
+#include <string.h>
+
+#include <libavutil/avstring.h>
+
+#include "pipeline/footage.h"
+#include "pipeline/placement.h"
+#include "pipeline/plan/search.h"
+
+static const char *const machines[] = {"h100-host", "2009-quad-core-gtx260", "desktop-rtx4060"};
+
+typedef struct Fixture {
+    Profile profile;
+    Route *route;
+    Model model;
+    Placement given;
+} Fixture;
+
+static Fixture fixture;
+
+static const Model *set_up(int machine, const char *chain, int width, int threads,
+                           Workload workload)
+{
+    char path[512] = FLN_SOURCE_DIR "/samples/profiles/";
+    av_strlcatf(path, sizeof path, "%s.json", machines[machine]);
+    const Settings settings = {"auto", 0, threads};
+    ChainSpec spec;
+    FlnError error;
+    route_close(&fixture.route);
+    fixture.given = (Placement){0};
+    if (profile_load(&fixture.profile, path, &error) < 0 || spec_parse(&spec, chain, &error) < 0 ||
+        route_open(&fixture.route,
+                   &(RouteRequest){&spec, .in = footage_format(width, width / 32 * 18,
+                                                               AV_PIX_FMT_YUV420P, true)},
+                   &error) < 0 ||
+        placement_given(fixture.route, &settings, &fixture.given, &error) < 0 ||
+        model_open(&fixture.model, &fixture.profile, fixture.route, &settings, &workload, 1,
+                   &error) < 0)
+        fail_msg("%s: %s", chain, error.message);
+    spec_free(&spec);
+    return &fixture.model;
+}
+
+static double brute_force(const Model *model)
+{
+    double best = INFINITY;
+    for (unsigned bits = 0; bits < 1U << model->route->count; bits++) {
+        Placement placement = {0};
+        bool honours_pins = true;
+        for (int i = 0; i < model->route->count; i++) {
+            placement.devices[i] = bits >> i & 1 ? DEVICE_GPU : DEVICE_CPU;
+            honours_pins &=
+                !fixture.given.devices[i] || fixture.given.devices[i] == placement.devices[i];
+        }
+        best = honours_pins ? fmin(best, search_score(model, &placement)) : best;
+    }
+    return best;
+}
+
+static double search_with(const Model *model, int exhaustive_steps)
+{
+    Placement placement = fixture.given;
+    search_placement(model, &placement, exhaustive_steps);
+    for (int i = 0; i < model->route->count; i++)
+        assert_true(placement.devices[i] && (!fixture.given.devices[i] ||
+                                             placement.devices[i] == fixture.given.devices[i]));
+    return search_score(model, &placement);
+}
+
+static void the_search_matches_brute_force(void **state)
+{
+    (void)state;
+    static const char *const stages[] = {"bwdif=0",
+                                         "hqdn3d",
+                                         "unsharp",
+                                         "eq=1.2",
+                                         "cas",
+                                         "nlmeans=r=5",
+                                         "scale=iw*3/4:-2",
+                                         "scale=iw*5/4:-2",
+                                         "crop=iw*3/4:ih*3/4",
+                                         "hue=h=9",
+                                         "eq@cpu=0.9",
+                                         "cas@gpu",
+                                         "negate"};
+    uint32_t random = test_seed();
+    for (int round = 0; round < 90; round++) {
+        char chain[512] = "";
+        for (unsigned count = 1 + random_next(&random) % 9; count; count--)
+            av_strlcatf(chain, sizeof chain, "%s,",
+                        stages[random_next(&random) % COUNT_OF(stages)]);
+        const Workload workload = {round % 2 ? 0 : 1 << random_next(&random) % 14};
+        const int width = 160 << random_next(&random) % 4, threads = 1 << random_next(&random) % 4;
+        const Model *model = set_up(round % COUNT_OF(machines), chain, width, threads, workload);
+        const double best = brute_force(model);
+        if (search_with(model, EXHAUSTIVE_STEPS) != best || search_with(model, 0) > 1.05 * best)
+            fail_msg("%s: the search missed the best placement", chain);
+    }
+}
+
+static void assert_places(const Model *model, const char *expected)
+{
+    Placement placement = fixture.given;
+    char letters[MAX_STAGES + 1];
+    search_placement(model, &placement, EXHAUSTIVE_STEPS);
+    placement_letters(model->route, &placement, letters);
+    assert_string_equal(letters, expected);
+}
+
+static void choices_follow_size_length_and_work(void **state)
+{
+    (void)state;
+    assert_places(set_up(0, "hqdn3d,cas", 1920, 4, (Workload){0}), "gg");
+    assert_places(set_up(0, "hqdn3d,cas", 1920, 4, (Workload){25}), "cc");
+    assert_places(set_up(0, "nlmeans", 1920, 4, (Workload){25}), "g");
+    assert_places(set_up(0, "eq=1.2", 160, 4, (Workload){0}), "c");
+    assert_places(set_up(0, "crop=iw/4:ih/4,cas", 3840, 1, (Workload){0}), "cg");
+}
+
+static Prediction predict_on(const Model *model, Device device)
+{
+    Placement placement = fixture.given;
+    Prediction prediction;
+    placement_fill(model->route, &placement, device);
+    model_predict(model, &placement, &prediction);
+    return prediction;
+}
+
+static void the_model_counts_what_the_engine_does(void **state)
+{
+    (void)state;
+    const double single =
+        predict_on(set_up(0, "bwdif=0,cas", 1920, 1, (Workload){0}), DEVICE_CPU).step_seconds[1];
+    assert_float_equal(
+        predict_on(set_up(0, "bwdif=1,cas", 1920, 1, (Workload){0}), DEVICE_CPU).step_seconds[1] /
+            single,
+        2, 0.01);
+    assert_int_equal(
+        predict_on(set_up(0, "cas,cas,cas", 1920, 4, (Workload){0}), DEVICE_GPU).transit_count, 2);
+    assert_int_equal(
+        predict_on(set_up(0, "cas,cas@cpu,cas", 1920, 4, (Workload){0}), DEVICE_GPU).transit_count,
+        4);
+    assert_float_equal(
+        predict_on(set_up(0, "unsharp", 1920, 4, (Workload){0}), DEVICE_GPU).transits[0].bytes,
+        1920 * 1080, 0.5);
+    const double fused =
+        predict_on(set_up(0, "cas,cas,cas", 1920, 4, (Workload){0}), DEVICE_CPU).chain_period;
+    fixture.model.settings.without = OPT_FUSE;
+    assert_true(predict_on(&fixture.model, DEVICE_CPU).chain_period >= fused);
+    assert_int_equal(
+        predict_on(set_up(0, "cas", 1920, 4, (Workload){.encode_cost = 1e-7}), DEVICE_CPU)
+            .bottleneck,
+        RESOURCE_CORES);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_search_matches_brute_force),
+                                       cmocka_unit_test(choices_follow_size_length_and_work),
+                                       cmocka_unit_test(the_model_counts_what_the_engine_does)};
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    route_close(&fixture.route);
+    return failures;
+}
