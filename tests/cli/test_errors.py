@@ -1,4 +1,4 @@
-"""A mistake gets the right exit status and a message with its cause and cure, and writes nothing."""
+"""A mistake gets the right status and a message with its cause and cure, and writes nothing."""
 
 import json
 import os
@@ -109,7 +109,8 @@ class Errors(Case):
         self.assertEqual(result(chain, env={**os.environ, "LC_ALL": "de_DE.UTF-8"}), right)
 
     def plan(self, profile):
-        return ["plan", "--size", "640x480", "--duration", "60", "-vf", "hqdn3d", "--machine", profile]
+        return ["plan", "--size", "640x480", "--duration", "60", "-vf", "hqdn3d",
+                "--machine", profile]
 
     def test_profiles_as_people_save_them(self):
         text = json.dumps(json.loads(PROFILE.read_text()), indent=2)

@@ -1,4 +1,4 @@
-"""Whatever goes wrong, nothing incomplete has the output's name and nothing of the user's is lost."""
+"""Whatever goes wrong, nothing incomplete has the output's name, and no file is lost."""
 
 import os
 import resource
@@ -124,7 +124,8 @@ class Faults(Case):
         self.framelane("-i", "in.y4m", "-frames:v", "2", "%04d.png")
         self.assertIn("-y", self.framelane("-i", "in.y4m", "%04d.png", status=1).text)
         for source in ["./%04d.png", "0002.png"]:
-            self.assertIn("input itself", self.framelane("-i", source, "-y", "%04d.png", status=1).text)
+            text = self.framelane("-i", source, "-y", "%04d.png", status=1).text
+            self.assertIn("input itself", text)
         self.framelane("-i", "in.y4m", "-c:v", "mpeg2video", "-hls_time", "5", "out.m3u8")
         self.assert_files("0001.png", "0002.png", "out.m3u8", "out0.ts")
         self.assertIn("out0.ts", Path("out.m3u8").read_text().splitlines())
@@ -166,7 +167,8 @@ class Faults(Case):
         failing = {**os.environ, "FLN_STANDIN_FAIL": "1", "XDG_CACHE_HOME": str(self.folder)}
         result = self.framelane(*command, input=clip, env=failing)
         self.assertRegex(result.text, r"note: .*GPU could not be")
-        self.assertEqual(result.stdout, self.framelane("--place", "cpu", *command, input=clip).stdout)
+        on_cpu = self.framelane("--place", "cpu", *command, input=clip)
+        self.assertEqual(result.stdout, on_cpu.stdout)
 
 
 if __name__ == "__main__":
