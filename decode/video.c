@@ -211,12 +211,11 @@ static void repair_time(VideoDecoder *decoder, AVFrame *frame)
     if (pts != AV_NOPTS_VALUE && has_only_decoding_times(decoder->container))
         pts -= decoder->stream->codecpar->video_delay * nominal;
     int64_t length = FRAME_DURATION(frame);
-    if (decoder->rate_is_forced)
-        length = nominal;
-    else if (pts == AV_NOPTS_VALUE || length <= 0)
-        length = length_by_fields(decoder, frame);
     /* A frame that was coded as two fields may have only the first one's length. */
-    else if (frame_is_interlaced(frame) && FFABS(2 * length - nominal) <= 1)
+    const bool is_halved = frame_is_interlaced(frame) && FFABS(2 * length - nominal) <= 1;
+    if (!decoder->rate_is_forced && (pts == AV_NOPTS_VALUE || length <= 0))
+        length = length_by_fields(decoder, frame);
+    else if (decoder->rate_is_forced || is_halved)
         length = nominal;
     if (pts == AV_NOPTS_VALUE || decoder->rate_is_forced)
         pts = decoder->next_pts;

@@ -97,7 +97,12 @@ static int put_audio(Track *track, AVPacket *packet, int64_t start, FlnError *er
 {
     Copy *copy = track->state;
     const int64_t middle = packet->dts + packet->duration / 2;
-    const int64_t lead_in = track->is_cut_at_start ? 0 : to_ticks(AUDIO_LEAD_IN, packet->time_base);
+    /* The header may promise more to skip than that, as after an edit list. */
+    const AVCodecParameters *sound = track->in->codecpar;
+    const int64_t padding = av_rescale_q(sound->initial_padding,
+                                         (AVRational){1, sound->sample_rate}, packet->time_base);
+    const int64_t lead_in =
+        track->is_cut_at_start ? 0 : FFMAX(to_ticks(AUDIO_LEAD_IN, packet->time_base), padding);
     const bool is_edited_out = packet->flags & AV_PKT_FLAG_DISCARD && packet->dts >= 0;
     if (middle < start - lead_in || is_edited_out ||
         (copy->has_started && packet->duration && packet->dts + packet->duration <= copy->next))
@@ -158,6 +163,9 @@ static int describe_copy(Track *track, FlnError *error)
 {
     TRY(check(error, stream_copy_parameters(track->out, track->in), "describe a track"));
     settle_tag(track->muxer->container->oformat, track->out->codecpar);
+    /* A cut takes the padding away. Opus has it in its own header too, which must agree. */
+    if (track->is_cut_at_start && track->in->codecpar->codec_id != AV_CODEC_ID_OPUS)
+        track->out->codecpar->initial_padding = 0;
     track->out->time_base = track->in->time_base;
     track->out->avg_frame_rate = track->in->avg_frame_rate;
     track->out->r_frame_rate = track->in->r_frame_rate;

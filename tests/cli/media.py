@@ -1,15 +1,15 @@
 """Makes clips with markers in them, and reads back what a viewer would see and hear."""
 
+import json
 import re
 import shlex
 from array import array
 from dataclasses import dataclass
 
-from harness import FFMPEG, Case
+from harness import FFMPEG, FFPROBE, Case
 
 SYNC = 0.0201  # seconds that sound and picture may be apart
 RATE = 8000  # at which sound is listened to
-PICTURE = re.compile(r"pts_time:(\S+) .*?fmt:(\w+) .*?s:(\d+x\d+) +i:(\w).*?mean:\[([\d ]+)")
 SOUND = re.compile(r"pts_time:(\S+) .*?nb_samples:(\d+)")
 
 
@@ -18,7 +18,6 @@ class Frame:
     time: float
     pix_fmt: str
     size: str
-    scan: str  # P, T or B
     means: list
 
 
@@ -36,6 +35,12 @@ class Playback:
     def flashes(self):
         lit = [False] + [frame.means[0] > 200 for frame in self.frames]
         return [time for i, time in enumerate(self.times) if lit[i + 1] and not lit[i]]
+
+
+def frame_of(facts):
+    means = [float(facts["tags"][f"lavfi.signalstats.{plane}AVG"]) for plane in "YUV"]
+    return Frame(float(facts["pts_time"]), facts["pix_fmt"], "{width}x{height}".format(**facts),
+                 means)
 
 
 def onsets(samples, packets):
@@ -71,12 +76,14 @@ class MediaCase(Case):
 
     def play(self, path, sound=True):
         """The first video and the first sound, at the file's own times."""
-        listen = ["-map", "0:a:0", "-af", f"aformat=s16:{RATE}:mono,ashowinfo", "-f", "s16le", "-"]
-        result = self.execute([FFMPEG, "-nostdin", "-nostats", "-copyts", "-i", f"file:{path}",
-                               *(listen if sound else []), "-map", "0:V:0", "-vf", "showinfo",
-                               "-fps_mode", "passthrough", "-f", "null", "/dev/null"])
-        frames = [Frame(float(time), *facts, [int(mean) for mean in means.split()])
-                  for time, *facts, means in PICTURE.findall(result.text)]
+        found = self.execute([FFPROBE, "-v", "error", "-of", "json", "-show_frames", "-f", "lavfi",
+                              f"movie={path},signalstats"]).stdout
+        frames = [frame_of(facts) for facts in json.loads(found)["frames"]]
+        if not sound:
+            return Playback(frames, [], 0)
+        result = self.execute([FFMPEG, "-nostdin", "-nostats", "-copyts", "-i", path, "-map",
+                               "0:a:0", "-af", f"aformat=s16:{RATE}:mono,ashowinfo", "-f", "s16le",
+                               "-"])
         packets = [(float(time), int(count)) for time, count in SOUND.findall(result.text)]
         end = packets[-1][0] + packets[-1][1] / RATE if packets else 0
         return Playback(frames, onsets(array("h", result.stdout), packets), end)
@@ -86,6 +93,11 @@ class MediaCase(Case):
         data = self.ffmpeg("-i", f"file:{path}", "-map", "0:V:0", "-fps_mode", "passthrough",
                            *options, "-f", "rawvideo", "-")
         return [data[at:at + size] for at in range(0, len(data), size)]
+
+    def scans(self, path):
+        """P, T or B for each frame."""
+        frames = self.probe(path, "-select_streams", "V:0", "-show_frames")["frames"]
+        return "".join("BT"[f["top_field_first"]] if f["interlaced_frame"] else "P" for f in frames)
 
     def streams(self, path, *more):
         return self.probe(path, *more)["streams"]

@@ -43,8 +43,7 @@ class Descriptions(MediaCase):
                       sound=False)
             for options in "out.mp4", "-c:v ffv1 out.mkv", "-c:v prores out.mov", "out.y4m":
                 self.convert(f"-i in.ts -vf unsharp -frames:v 3 {options}")
-                frames = self.play(options.split()[-1], sound=False).frames
-                self.assertEqual([frame.scan for frame in frames], [scan] * 3, options)
+                self.assertEqual(self.scans(options.split()[-1]), scan * 3, options)
         self.convert("-i in.ts -s 64x48 -c:v prores out.mov")
         self.assertEqual(self.streams("out.mov")[0]["field_order"], "bb")
 

@@ -21,6 +21,11 @@ LOSSLESS = "-c:v libx264 -preset ultrafast -qp 0"
 COLOUR = "color_range", "color_space", "color_primaries", "color_transfer"
 
 
+def shape_of(video):
+    width, height = video.get("display_aspect_ratio", "{width}:{height}".format(**video)).split(":")
+    return int(width) / int(height)
+
+
 class SharedCase(MediaCase):
     def transcode(self, name, options="", output="out.mkv"):
         return self.framelane("-y", "--place", PLACE, "-i", self.source / name, *words(LOSSLESS),
@@ -54,7 +59,7 @@ class Cases(SharedCase):
                 self.assertEqual(self.bar_edges(), [8 + 4 * k for k in range(50)])
                 seen = self.play("out.mkv", sound=False)
                 self.assert_near(seen.times, [k / 50 for k in range(50)], 0.001)
-                self.assertEqual({frame.scan for frame in seen.frames}, {"P"})
+                self.assertEqual(self.scans("out.mkv"), "P" * 50)
                 self.assertAlmostEqual(float(self.probe("out.mkv")["format"]["duration"]), 1, 2)
 
     def test_sync(self):
@@ -98,7 +103,7 @@ class Cases(SharedCase):
         width, frames = self.planes()
         for _, cb in frames:
             self.assert_near(cb[::width // 2][:8], [90, 200] * 4, 1)
-        self.assertEqual({frame.scan for frame in self.play("out.mkv", sound=False).frames}, {"T"})
+        self.assertEqual(self.scans("out.mkv"), "T" * 10)
         self.transcode("interlaced_chroma.mkv", "-vf yadif=1")
         self.assert_near([cb[len(cb) // 2] for _, cb in self.planes()[1]], [90, 200] * 10, 1)
 
@@ -235,8 +240,9 @@ class Clips(SharedCase):
         for key in COLOUR:
             if key in old and old["pix_fmt"] != "pal8":
                 self.assertEqual(new.get(key, "tv"), old[key], key)
-        self.assertEqual(new.get("display_aspect_ratio"),
-                         old.get("display_aspect_ratio", new.get("display_aspect_ratio")))
+        # Matroska rounds the displayed size to whole pixels.
+        if "display_aspect_ratio" in old:
+            self.assertAlmostEqual(shape_of(new), shape_of(old), delta=0.01)
         if "hdr10" in name:
             self.assertEqual(new["pix_fmt"], old["pix_fmt"])
             self.assertEqual(self.hdr(output), self.hdr(self.source / name))

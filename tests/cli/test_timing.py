@@ -105,6 +105,8 @@ class Clocks(MediaCase):
         self.marked("whole.mp4")
         self.make("-ss 0.6 -i whole.mp4 -c copy in.mp4")
         self.check("in.mp4", 35, 0.4)
+        self.convert("-ss 0.2 -i in.mp4 out.mkv")
+        self.assert_marked("out.mkv", 30, 0.2)
 
     def test_rate_options(self):
         self.marked("in.mkv", f"{PAUSE} -c:a flac")
