@@ -21,16 +21,14 @@ PRINTF_LIKE(2) void error_set(FlnError *error, const char *format, ...);
 PRINTF_LIKE(2) void error_prefix(FlnError *error, const char *format, ...);
 PRINTF_LIKE(2) void error_append(FlnError *error, const char *format, ...);
 
-/* The system says EAGAIN when it is out of threads, which a caller would take for "call again". */
-static inline int as_failure(int code)
-{
-    return code == AVERROR(EAGAIN) ? AVERROR(ENOMEM) : code;
-}
+/* The system says EAGAIN when it is out of threads, which a caller would take for "call again".
+ * This makes it ENOMEM. */
+#define as_failure(code) ((code) == AVERROR(EAGAIN) ? AVERROR(ENOMEM) : (code))
 
 /* Macros, so that the analyser sees which code comes back. Each evaluates to that code. */
 #define fail(error, code, ...) (error_set(error, __VA_ARGS__), as_failure(code))
 #define fail_usage(error, ...) fail(error, FLN_ERROR_USAGE, __VA_ARGS__)
-#define fail_memory(error)     fail(error, AVERROR(ENOMEM), "out of memory")
+#define fail_memory(error)     (error_set(error, "out of memory"), AVERROR(ENOMEM))
 
 /* Passes on the status of an FFmpeg call; a failure is described as "cannot <action>: <reason>". */
 static inline int check(FlnError *error, int status, const char *action)

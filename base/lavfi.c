@@ -80,9 +80,8 @@ int lavfi_append(AVFilterContext **last, enum AVMediaType type, const char *name
     if (!filter)
         return fail(error, AVERROR_FILTER_NOT_FOUND, "this FFmpeg has no %s filter.", name);
     AVFilterContext *added;
-    const int status = avfilter_graph_create_filter(&added, filter, name,
-                                                    *arguments ? arguments : NULL, NULL,
-                                                    (*last)->graph);
+    const int status = avfilter_graph_create_filter(
+        &added, filter, name, *arguments ? arguments : NULL, NULL, (*last)->graph);
     if (status == AVERROR(ENOMEM))
         return fail_memory(error);
     if (status < 0)
