@@ -152,7 +152,7 @@ class Faults(Case):
         self.assertEqual(Path("in.y4m").read_bytes(), HEADER + FRAMES * FRAME)
 
     def test_truncated_input(self):
-        cut = self.clip("cut.mkv", "-c:v", "ffv1", sound=False)
+        cut = self.clip("cut.mkv", "-c:v", "ffv1", seconds=3, sound=False)
         os.truncate(cut, cut.stat().st_size * 2 // 3)
         self.assertIn("--strict", self.framelane("-i", cut, "--strict", "out.y4m", status=1).text)
         self.assert_files("cut.mkv")
