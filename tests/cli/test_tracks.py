@@ -69,7 +69,7 @@ class Tracks(MediaCase):
 
 class Options(MediaCase):
     def test_each_takes_effect(self):
-        self.clip()
+        self.clip("in.mkv", "-c:a", "pcm_s16le")
         self.convert("-i in.mkv -c:v mpeg4 -q:v 3 -tag:v XVID -s 32x32 -aspect 16:9 -r 10 -c:a mp2 "
                      "-b:a 64k -ac 2 -ar 32000 -metadata title=New out.avi")
         found = self.probe("out.avi")
