@@ -9,6 +9,8 @@
 #include "pipeline/cpu/group.h"
 #include "pipeline/gpu/gpu.h"
 
+static const double SLOW_FRAME = 0.03;
+
 typedef struct Loop {
     Trial *trial;
     Context context;
@@ -63,9 +65,7 @@ static Rhythm rhythm_of(const Trial *trial)
                                                             : 1;
         rhythm.burst = FFMIN(rhythm.burst / av_gcd(rhythm.burst, burst) * burst,
                              4 * FFMAX(burst, trial->settings.threads));
-        rhythm.in_flight = FFMAX(rhythm.in_flight, is_gpu && burst > 1 ? 2 * GPU_BATCHES * burst
-                                                   : burst > 1         ? cpu_group_depth(burst)
-                                                                       : 2);
+        rhythm.in_flight += is_gpu ? (GPU_BATCHES + 1) * burst : cpu_group_depth(burst);
     }
     for (const Step *step = route->steps; step < route->steps + route->count; step++) {
         if (step->kind == STEP_FOREIGN ||
@@ -105,11 +105,11 @@ int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
     Loop loop;
     TRY(loop_open(&loop, trial, NULL, error));
     const Rhythm rhythm = rhythm_of(trial);
-    const int64_t opened = now_ns();
     int64_t frames = 0;
     int status = run_bursts(&loop, rhythm, 1, 0, &frames, error);
     /* Until every buffer has been used once. A slow chain hides that cost anyway. */
-    if (status >= 0 && seconds_since(opened) < FFMAX(seconds, 0.1))
+    if (status >= 0 &&
+        timings_seconds(&loop.timings, ACTIVITY_CPU_STAGES) < SLOW_FRAME * (double)loop.sent)
         status = run_bursts(&loop, rhythm, rhythm.in_flight, seconds / 8, &frames, error);
     timings_reset(&loop.timings);
     const int64_t start = now_ns();

@@ -1,7 +1,8 @@
-/* A count that one thread raises and one other may wait for. A short wait spins; a long one, as
- * when there are more threads than cores, sleeps. */
+/* A count that one thread raises and one other may wait for. A short wait spins, a longer one
+ * offers its core to other threads, and a very long one sleeps. */
 #pragma once
 
+#include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
@@ -26,15 +27,16 @@ static inline void progress_publish(Progress *progress, int64_t reached)
 /* Returns whether there was anything to wait for. */
 static inline bool progress_await(Progress *progress, int64_t wanted)
 {
-    enum { SPIN_NS = 60000 };
+    /* Longer than any strip: a sleeper wakes so late that all the frames behind it fall asleep too.
+     */
+    enum { SPIN_NS = 5000, YIELD_NS = 1000000 };
     if (progress->reached >= wanted)
         return false;
-    for (const int64_t start = now_ns(); now_ns() - start < SPIN_NS;) {
+    for (int64_t start = now_ns(), waited; (waited = now_ns() - start) < YIELD_NS;) {
         if (progress->reached >= wanted)
             return true;
-#if FLN_X86
-        __builtin_ia32_pause();
-#endif
+        if (waited > SPIN_NS)
+            sched_yield();
     }
     progress->wanted = wanted;
     /* Whoever clears `wanted` decides: if it was the publisher, a post is on its way. */

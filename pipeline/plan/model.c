@@ -5,6 +5,8 @@
 #include "pipeline/cpu/group.h"
 #include "pipeline/engine.h"
 
+static const double STRIP_ROWS = 64;
+
 /* From 0 for a small frame to 1 for a large one. */
 static double largeness(double pixels)
 {
@@ -99,6 +101,7 @@ typedef struct Tally {
     Prediction *prediction;
     double work, serial_work; /* seconds of one core: on the workers, and off them */
     double traffic;           /* bytes to and from memory */
+    double following;         /* the least time between frames of a stage with state */
     bool is_pinned;           /* the frames at this point of the chain */
 } Tally;
 
@@ -139,6 +142,12 @@ static void add_cpu_group(Tally *tally, Stretch stretch)
             large *
             (stage->state_size ? 2 * model->scale * (double)stage->state_size * costs[i].rate : 0);
         written = fmax(written, costs[i].written);
+        /* A frame can follow the one before it no closer than a strip, however many threads there
+         * are. */
+        if (stage->state_size)
+            tally->following =
+                fmax(tally->following,
+                     costs[i].cpu * fmin(1, STRIP_ROWS / (stage->in.height * sqrt(model->scale))));
     }
     tally->traffic += large * (written + costs[stretch.count - 1].written);
     const bool is_inline = work < costs->rate * CPU_HANDOVER_NS / 1e9;
@@ -229,6 +238,7 @@ static void conclude(const Tally *tally, bool uses_gpu)
                   all = scaling_at(profile, profile->cpu.threads);
     load[RESOURCE_WORKERS] =
         fmax(tally->work / workers.computing, (tally->work + tally->serial_work) / all.computing);
+    load[RESOURCE_WORKERS] = fmax(load[RESOURCE_WORKERS], tally->following);
     load[RESOURCE_MEMORY] =
         fmin(tally->traffic / profile->cpu.stream_rate, tally->work) / workers.streaming;
     double link = fmax(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]);
