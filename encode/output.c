@@ -254,7 +254,8 @@ int64_t output_damage(const Output *output)
 void output_close(Output *output)
 {
     video_encoder_close(&output->video);
-    for (Track *track = output->tracks; track < output->tracks + output->count; track++) {
+    for (int i = 0; i < output->count; i++) {
+        Track *track = &output->tracks[i];
         if (track->close)
             track->close(track);
         av_free(track->state);

@@ -102,8 +102,11 @@ SIMD_INLINE Vec vec_look_up_words(const void *table, Vec indices)
     const Vec low = V(srai_epi32)(V(slli_epi32)(indices, 16), 16),
               high = V(srai_epi32)(indices, 16);
 #if SIMD_BITS == 512
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion" /* within gcc's macro, at -O0 */
     const Vec even = _mm512_i32gather_epi32(low, table, 2),
               odd = _mm512_i32gather_epi32(high, table, 2);
+#pragma GCC diagnostic pop
 #else
     const Vec even = _mm256_i32gather_epi32(table, low, 2),
               odd = _mm256_i32gather_epi32(table, high, 2);

@@ -91,7 +91,7 @@ void chart_lines(Page *page, Chart chart)
     double free_from = 0;
     for (int i = 0; i < survey.labels.count; i++) {
         const double x = axis_at(&survey.xs, survey.places[i]),
-                     half = 3.6 * (double)strlen(survey.labels.items[i]);
+                     half = 4.4 * (double)strlen(survey.labels.items[i]);
         const bool fits = x - half >= free_from;
         canvas_label(page, x, bottom + (fits ? 16 : 31), "middle", "soft", survey.labels.items[i]);
         free_from = fits ? x + half : 0;

@@ -57,12 +57,13 @@ void write_answer(Page *page)
               100 * share_of(&duel, json_number_at(duel.naive.row, "launch_ms")));
     if (step && strcmp(step, NAIVE_GPU) != 0)
         page_text(page, "The GPU gets ahead at the step \"%s\". ", step);
+    page_text(page, "Fully tuned, it %s the quad-core. ", RELATION(duel.tuned, duel.cpu));
+    const Reading whole = find_reading(rows, "transcode", "1080i", QUAD_CORE, "ms");
     page_text(page,
-              "Fully tuned, it %s the quad-core; on the whole transcode, with the codecs on the "
-              "CPU, it %s it.",
-              RELATION(duel.tuned, duel.cpu),
-              RELATION(find_reading(rows, "transcode", "1080i", TUNED_GPU, "ms"),
-                       find_reading(rows, "transcode", "1080i", QUAD_CORE, "ms")));
+              "In a whole transcode, with the codecs on the CPU, the naive program %s the "
+              "quad-core, and the tuned one %s the quad-core.",
+              RELATION(find_reading(rows, "transcode", "1080i", NAIVE_GPU, "ms"), whole),
+              RELATION(find_reading(rows, "transcode", "1080i", TUNED_GPU, "ms"), whole));
     page_markup(page, "</p>\n");
 }
 

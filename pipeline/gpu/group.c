@@ -71,7 +71,8 @@ static int advance(Group *group, int index, AVFrame *frame, FlnError *error)
     const bool ends = !frame;
     Shot shots[MAX_SHOTS];
     const int count = window_push(&group->windows[index], frame, shots, error);
-    int status = FFMIN(count, 0);
+    TRY(count);
+    int status = 0;
     for (Shot *shot = shots; shot < shots + count; shot++) {
         AVFrame *onward = NULL;
         if (status >= 0 &&

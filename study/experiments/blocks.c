@@ -62,7 +62,9 @@ static void describe(Page *page, const json_t *rows)
         char label[32];
         SET_TEXT(label, "%dx%d", sides[i], sides[i]);
         const Reading one = find_reading(rows, "blocks", label, "1 thread", "ms");
-        page_text(page, "Here at %s, a run on two threads %s one on one, and a run on four %s it. ",
+        page_text(page,
+                  "Here at %s, a two-thread run %s a one-thread run, and a four-thread run %s a "
+                  "one-thread run. ",
                   label, RELATION(find_reading(rows, "blocks", label, "2 threads", "ms"), one),
                   RELATION(find_reading(rows, "blocks", label, "4 threads", "ms"), one));
     }

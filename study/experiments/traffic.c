@@ -54,7 +54,7 @@ static void describe(Page *page, const json_t *rows)
     if (pageable.row && pinned.row)
         page_element(page, "p",
                      "A stage with its round trip costs %s ms from pageable memory and %s ms from "
-                     "pinned. Eight stages on one trip: that %s eight trips.",
+                     "pinned. For eight stages, one trip %s eight.",
                      FIGURE(pageable.ms.median / 8), FIGURE(pinned.ms.median / 8),
                      RELATION(find_reading(rows, "trips", "8", "pinned, one trip", "ms"), pinned));
 
@@ -72,12 +72,13 @@ static void describe(Page *page, const json_t *rows)
     chart_lines(page,
                 (Chart){rows, "cache", "The chain on the quad-core, as frames outgrow its caches",
                         "frame size", "nanoseconds a pixel (logarithmic)", .per_pixel = true});
-    page_element(page, "p",
-                 "At 352x288 the fused chain %s the unfused one, and at 3840x2160 it %s it.",
-                 RELATION(find_reading(rows, "cache", "352x288", "fused", "ms"),
-                          find_reading(rows, "cache", "352x288", "unfused", "ms")),
-                 RELATION(find_reading(rows, "cache", "3840x2160", "fused", "ms"),
-                          find_reading(rows, "cache", "3840x2160", "unfused", "ms")));
+    page_element(
+        page, "p",
+        "At 352x288 the fused chain %s the unfused one, and at 3840x2160 it %s the unfused one.",
+        RELATION(find_reading(rows, "cache", "352x288", "fused", "ms"),
+                 find_reading(rows, "cache", "352x288", "unfused", "ms")),
+        RELATION(find_reading(rows, "cache", "3840x2160", "fused", "ms"),
+                 find_reading(rows, "cache", "3840x2160", "unfused", "ms")));
 }
 
 const Experiment traffic_experiment = {"traffic", "Memory traffic", run, describe};
