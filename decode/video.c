@@ -7,7 +7,7 @@
 #include "base/host.h"
 #include "decode/seek.h"
 
-enum { MOST_THREADS = 16, MOST_CARD_THREADS = 2 };
+enum { MOST_THREADS = 16, MOST_CARD_THREADS = 2, MOST_CARD_FAILURES = 64 };
 
 bool video_decoder_takes_memory(const VideoDecoder *decoder)
 {
@@ -176,7 +176,9 @@ void video_decoder_close(VideoDecoder *decoder)
 
 static int count_damage(VideoDecoder *decoder, int status, FlnError *error)
 {
-    if (status == AVERROR(ENOMEM) || (status == AVERROR_EXTERNAL && decoder->codec->hw_frames_ctx))
+    /* NVDEC gives the same code for a bad picture as for a card that has stopped working. */
+    decoder->card_failures += status == AVERROR_EXTERNAL && decoder->codec->hw_frames_ctx;
+    if (status == AVERROR(ENOMEM) || decoder->card_failures > MOST_CARD_FAILURES)
         return check(error, status, "decode the video");
     decoder->damaged += status < 0;
     return 0;
@@ -285,6 +287,7 @@ int video_decoder_receive(VideoDecoder *decoder, AVFrame *frame, FlnError *error
         TRY(count_damage(decoder, status, error));
     }
     decoder->damaged += frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT;
+    decoder->card_failures = 0;
     repair_time(decoder, frame);
     return add_stream_facts(decoder, frame) < 0 ? fail_memory(error) : 0;
 }

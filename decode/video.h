@@ -15,7 +15,8 @@ typedef struct VideoDecoder {
     bool rate_is_forced; /* by -r, which replaces the timestamps */
     bool starts_at_zero; /* nothing was cut from the front */
     int64_t last_pts, next_pts;
-    int64_t damaged; /* frames and packets */
+    int64_t damaged;   /* frames and packets */
+    int card_failures; /* since the last frame */
     bool has_fallen_back;
 
     pthread_mutex_t lock; /* for the rest, which the codec's threads use */

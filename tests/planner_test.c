@@ -44,6 +44,12 @@ static const Model *set_up(int machine, const char *chain, int width, int thread
     return &fixture.model;
 }
 
+static void assert_near(double value, double expected, double tolerance)
+{
+    if (!(fabs(value - expected) <= tolerance))
+        fail_msg("%g is not %g", value, expected);
+}
+
 static double brute_force(const Model *model)
 {
     double best = INFINITY;
@@ -134,7 +140,7 @@ static void the_model_counts_what_the_engine_does(void **state)
     (void)state;
     const double single =
         predict_on(set_up(0, "bwdif=0,cas", 1920, 1, (Workload){0}), DEVICE_CPU).step_seconds[1];
-    assert_float_equal(
+    assert_near(
         predict_on(set_up(0, "bwdif=1,cas", 1920, 1, (Workload){0}), DEVICE_CPU).step_seconds[1] /
             single,
         2, 0.01);
@@ -143,7 +149,7 @@ static void the_model_counts_what_the_engine_does(void **state)
     assert_int_equal(
         predict_on(set_up(0, "cas,cas@cpu,cas", 1920, 4, (Workload){0}), DEVICE_GPU).transit_count,
         4);
-    assert_float_equal(
+    assert_near(
         predict_on(set_up(0, "unsharp", 1920, 4, (Workload){0}), DEVICE_GPU).transits[0].bytes,
         1920 * 1080, 0.5);
     const double fused =

@@ -2,6 +2,7 @@
 #include "pipeline/gpu/gpu.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 static int refuse(FlnError *error)
 {
@@ -76,3 +77,4 @@ int gpu_measure_ceilings(Gpu *gpu, Ceilings *ceilings, FlnError *error)
 {
     return refuse(error);
 }
+/* NOLINTEND(misc-unused-parameters) */

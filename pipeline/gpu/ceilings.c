@@ -102,7 +102,7 @@ static int measure(Rig *rig, Ceilings *ceilings, FlnError *error)
         TRY(time_link(rig, UP, host, &ceilings->up[is_pinned], error));
         TRY(time_link(rig, DOWN, host, &ceilings->down[is_pinned], error));
     }
-    TRY(time_action(rig, BOTH_WAYS, rig->pinned->data, LARGE_COPY, 2 * COPIES, &seconds, error));
+    TRY(time_action(rig, BOTH_WAYS, rig->pinned->data, LARGE_COPY, 8 * COPIES, &seconds, error));
     ceilings->both_ways_rate =
         2 * LARGE_COPY / fmax(seconds - ceilings->up[1].latency, seconds / 2);
     return 0;

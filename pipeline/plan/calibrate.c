@@ -66,8 +66,8 @@ static int measure_cpu(Profile *profile, Prober *prober, FlnError *error)
     const double bytes = 2 * 1.5; /* a pixel, read and written */
     cpu->stream_rate = bytes * LARGE_PIXELS / large;
 
-    TRY(time_chain(prober, "unsharp," STREAMING, PROBE_SMALL, DEVICE_CPU, (int)cpu->threads,
-                   &elapsed, &busy, error));
+    TRY(time_chain(prober, COMPUTING, PROBE_SMALL, DEVICE_CPU, (int)cpu->threads, &elapsed, &busy,
+                   error));
     cpu->handover = fmax(elapsed - busy / cpu->threads, cpu->frame_overhead);
     return measure_scaling(profile, prober, error);
 }
@@ -78,7 +78,8 @@ static int measure_gpu(GpuProfile *gpu, Prober *prober, double startup, FlnError
     TRY(gpu_measure_ceilings(prober->gpu, &gpu->ceilings, error));
     TRY(time_chain(prober, "cas", PROBE_TINY, DEVICE_GPU, 1, &one, NULL, error));
     TRY(time_chain(prober, "cas,cas,cas,cas,cas", PROBE_TINY, DEVICE_GPU, 1, &five, NULL, error));
-    gpu->startup = startup;
+    /* Loading kernels, pinning memory and shutting down add about half again. */
+    gpu->startup = 1.5 * startup;
     gpu->stage_overhead = fmax(0, five - one) / 4;
     gpu->group_overhead = fmax(one - gpu->stage_overhead, one / 2);
     av_strlcpy(gpu->name, gpu_info(prober->gpu)->name, sizeof gpu->name);

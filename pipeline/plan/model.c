@@ -5,7 +5,9 @@
 #include "pipeline/cpu/group.h"
 #include "pipeline/engine.h"
 
-static const double STRIP_ROWS = 64;
+static const double STRIP_ROWS = 64, USUAL_BATCH = 6;
+/* Frames in flight beyond about this many bytes have left every cache before they are reused. */
+static const double CACHED_BYTES = 200e6;
 
 /* From 0 for a small frame to 1 for a large one. */
 static double largeness(double pixels)
@@ -101,6 +103,8 @@ typedef struct Tally {
     Prediction *prediction;
     double work, serial_work; /* seconds of one core: on the workers, and off them */
     double traffic;           /* bytes to and from memory */
+    double in_flight;         /* bytes that CPU groups have written and not yet reused */
+    double handovers;         /* what waking the workers adds to a frame */
     double following;         /* the least time between frames of a stage with state */
     bool is_pinned;           /* the frames at this point of the chain */
 } Tally;
@@ -154,6 +158,8 @@ static void add_cpu_group(Tally *tally, Stretch stretch)
     tally->prediction->load[RESOURCE_ENGINE] +=
         costs->rate * (is_inline ? cpu->frame_overhead : cpu->handover) + (is_inline ? work : 0);
     *(is_inline ? &tally->serial_work : &tally->work) += work;
+    tally->handovers += is_inline ? 0 : costs->rate * cpu->handover;
+    tally->in_flight += written / costs->rate * cpu_group_depth(model->settings.threads);
     tally->serial_work += costs->rate * (is_inline ? cpu->frame_overhead : cpu->handover);
     tally->is_pinned |= written > 0;
 }
@@ -203,7 +209,8 @@ static void add_gpu_group(Tally *tally, Stretch stretch)
     for (int i = 0; i < stretch.count; i++) {
         frames *= stretch_step(stretch, i)->stage->doubles_rate ? 2 : 1;
         kernels += prediction->step_seconds[stretch.first + i] =
-            overlaps ? costs[i].gpu : costs[i].gpu_alone;
+            costs[i].gpu + (costs[i].gpu_alone - costs[i].gpu) *
+                               fmax(0, 1 / batch - 1 / USUAL_BATCH) / (1 - 1 / USUAL_BATCH);
         host += frames * gpu->stage_overhead;
         if (!settings_use(&model->settings, OPT_GRAPH))
             host += costs->rate * costs[i].launches * gpu->ceilings.launch_queued / batch;
@@ -239,8 +246,11 @@ static void conclude(const Tally *tally, bool uses_gpu)
     load[RESOURCE_WORKERS] =
         fmax(tally->work / workers.computing, (tally->work + tally->serial_work) / all.computing);
     load[RESOURCE_WORKERS] = fmax(load[RESOURCE_WORKERS], tally->following);
+    load[RESOURCE_WORKERS] = hypot(load[RESOURCE_WORKERS], 2 * tally->handovers);
+    /* The card's batches keep the host's frames out of use for about as long again. */
+    const double coldness = av_clipd(tally->in_flight * (1 + uses_gpu) / CACHED_BYTES, 1, 2.5);
     load[RESOURCE_MEMORY] =
-        fmin(tally->traffic / profile->cpu.stream_rate, tally->work) / workers.streaming;
+        fmin(tally->traffic / profile->cpu.stream_rate, tally->work) * coldness / workers.streaming;
     double link = fmax(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]);
     if (uses_gpu && settings_use(&model->settings, OPT_PINNED)) {
         /* While both directions are busy, they share what the link can do both ways at once. */
