@@ -95,9 +95,10 @@ static bool is_worth_showing(void *object, int level)
     const AVClass *class = object ? *(const AVClass **)object : NULL;
     if (console.level > AV_LOG_INFO || level > console.level)
         return level <= console.level;
-    const AVClassCategory category = !class                ? AV_CLASS_CATEGORY_NA
-                                     : class->get_category ? class->get_category(object)
-                                                           : class->category;
+    if (!class)
+        return false;
+    const AVClassCategory category =
+        class->get_category ? class->get_category(object) : class->category;
     if (category == AV_CLASS_CATEGORY_FILTER)
         return true;
     /* A parser's context counts as an encoder's, and a muxer that is only being tried has no name.
@@ -115,11 +116,10 @@ static void on_ffmpeg_log(void *object, int level, const char *format, va_list a
     static _Thread_local char line[LINE];
     if (!is_worth_showing(object, level & 0xff))
         return;
-    if (!line[0] && object)
+    const AVClass *class = object ? *(const AVClass **)object : NULL;
+    if (!line[0] && class)
         av_strlcatf(line, sizeof line, "[%s] ",
-                    (*(const AVClass **)object)->item_name
-                        ? (*(const AVClass **)object)->item_name(object)
-                        : av_default_item_name(object));
+                    class->item_name ? class->item_name(object) : class->class_name);
     const size_t used = strlen(line);
     (void)vsnprintf(line + used, sizeof line - used, format, arguments);
     char *last = strchr(line, 0) - 1;

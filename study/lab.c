@@ -155,9 +155,9 @@ static json_t *with_work(json_t *row, const Route *route)
     double operations = 0;
     for (int i = 0; i < route->count; i++)
         operations += stage_operations(route->steps[i].stage);
-    return json_merged(
-        row, json_pack("{s:f,s:I}", "operations", operations, "bytes",
-                       (json_int_t)(format_bytes(&route->in) + format_bytes(&route->out))));
+    return json_merged(row, json_pack("{s:f,s:I}", "operations", operations, "bytes",
+                                      (json_int_t)format_bytes(&route->in) +
+                                          (json_int_t)format_bytes(&route->out)));
 }
 
 static int add_kernel_info(const Heat *heat, const Stage *stage, json_t **row, FlnError *error)

@@ -17,7 +17,8 @@ int gpu_batch_size(const Settings *settings, Stretch stretch)
         bytes += rate * (format_bytes(&stage->out) + stage->gpu_scratch_size / 3);
     }
     const size_t most = input < SMALL_FRAME ? SMALL_BATCH_FRAMES : BATCH_FRAMES;
-    return (int)FFMAX(1, FFMIN(BATCH_BYTES / bytes, most));
+    /* Two, if one fits at all: a frame on its own leaves a recursion waiting on latency. */
+    return bytes > BATCH_BYTES ? 1 : (int)FFMAX(2, FFMIN(BATCH_BYTES / bytes, most));
 }
 
 bool gpu_plane_crosses(Stretch stretch, int plane)
