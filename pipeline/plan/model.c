@@ -248,7 +248,7 @@ static void conclude(const Tally *tally, bool uses_gpu)
     load[RESOURCE_WORKERS] = fmax(load[RESOURCE_WORKERS], tally->following);
     load[RESOURCE_WORKERS] = hypot(load[RESOURCE_WORKERS], 2 * tally->handovers);
     /* The card's batches keep the host's frames out of use for about as long again. */
-    const double coldness = av_clipd(tally->in_flight * (1 + uses_gpu) / CACHED_BYTES, 1, 2.5);
+    const double coldness = uses_gpu ? av_clipd(2 * tally->in_flight / CACHED_BYTES, 1, 2.5) : 1;
     load[RESOURCE_MEMORY] =
         fmin(tally->traffic / profile->cpu.stream_rate, tally->work) * coldness / workers.streaming;
     double link = fmax(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]);
