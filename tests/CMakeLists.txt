@@ -15,6 +15,8 @@ target_compile_definitions(support PUBLIC FLN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
 
 set(test_environment
     "XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache"
+    # LeakSanitizer can misjudge a loaded library's thread-local storage, and crash on it.
+    "ASAN_OPTIONS=set:intercept_tls_get_addr=0"
     "TSAN_OPTIONS=set:halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp"
     "LSAN_OPTIONS=set:print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp")
 if(FLN_HAVE_CUDA AND NOT FLN_REAL_GPU)
