@@ -34,7 +34,7 @@ install(FILES ${PROJECT_BINARY_DIR}/framelane-config.cmake
 install(FILES ${PROJECT_BINARY_DIR}/framelane.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/completion.bash RENAME framelane
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(DIRECTORY docs samples TYPE DOC)
+install(DIRECTORY docs samples TYPE DOC USE_SOURCE_PERMISSIONS)
 install(FILES README.md LICENSE TYPE DOC)
 
 set(CPACK_GENERATOR DEB)
@@ -44,5 +44,4 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libavutil-dev, bash-completion")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/triggers)
 include(CPack)
