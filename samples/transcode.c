@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include <framelane/framelane.h>
+#include <libavutil/log.h>
 
 static void on_message(void *opaque, FlnLevel level, const char *text)
 {
@@ -22,6 +23,7 @@ int main(int count, char **names)
         fputs("usage: transcode IN OUT\n", stderr);
         return 2;
     }
+    av_log_set_level(AV_LOG_WARNING); /* FFmpeg's libraries print for themselves */
     const char *arguments[] = {"-i", names[1], "-vf", "deinterlace,denoise", "--", names[2]};
     double time_limit = 3600;
     const FlnCallbacks callbacks = {&time_limit, on_message, on_progress};
