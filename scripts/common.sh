@@ -1,6 +1,11 @@
 # shellcheck shell=bash
-# What the scripts share. Sourcing it moves to the top of the checkout.
+# What the scripts share. Sourcing it answers --help with the script's opening comment, and moves to
+# the top of the checkout.
 set -euo pipefail
+if [[ ${1:-} == --help || ${1:-} == -h ]]; then
+    sed -n '1d; /^# shellcheck/q; s/^# //p' "$0"
+    exit
+fi
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Installs whichever of these Debian packages are missing. Elsewhere it only names them.
