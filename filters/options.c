@@ -1,5 +1,6 @@
 #include "filters/options.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,7 +13,9 @@
 #include "base/spec.h"
 #include "base/text.h"
 
-enum { MAX_VARIABLES = 48, QUIET = 2 * AV_LOG_TRACE };
+enum { MAX_VARIABLES = 48 };
+/* Added to the level of the parser's own complaints, which puts them beyond any that is shown. */
+enum { QUIET = 2 * AV_LOG_TRACE };
 
 const Choice boolean_choices[] = {{"false", 0}, {"true", 1}, {"no", 0}, {"yes", 1},
                                   {"off", 0},   {"on", 1},   {0}};
@@ -24,8 +27,10 @@ int option_evaluate(const char *name, const char *text, const char *const *names
     static const char *const per_frame[] = {"n", "t", "pos", "pts", "r", "tb"};
     const char *all[MAX_VARIABLES + 1] = {0};
     int count = 0;
-    for (; names && names[count]; count++)
+    for (; names && names[count]; count++) {
+        assert(count + COUNT_OF(per_frame) < MAX_VARIABLES);
         all[count] = names[count];
+    }
     memcpy(all + count, per_frame, sizeof per_frame);
     AVExpr *parsed = NULL;
     int status = av_expr_parse(&parsed, text, all, NULL, NULL, NULL, NULL, QUIET, NULL);

@@ -45,6 +45,7 @@ int options_parse(const Option *options, void *object, const char *arguments, co
 void options_free(const Option *options, void *object);
 
 /* Evaluates an expression over NULL-terminated `names`. The result may be NaN or infinite. One that
- * uses a per-frame variable (n, t, pos, pts, r, tb) or random() is ERROR_UNSUPPORTED. */
+ * uses a per-frame variable (n, t, pos, pts, r, tb), random(), time() or a loop is
+ * ERROR_UNSUPPORTED. */
 int option_evaluate(const char *name, const char *text, const char *const *names,
                     const double *values, double *result, FlnError *error);

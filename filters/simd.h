@@ -95,8 +95,20 @@ SIMD_INLINE Vec vec_order_packed(Vec packed)
 #endif
 }
 
-/* table[index] for each signed word. It also reads the entry after each, so a table needs a spare.
- */
+/* After a pack of ints: takes words from its two inputs in turn. */
+SIMD_INLINE Vec vec_interleave_packed(Vec packed)
+{
+    return V(shuffle_epi8)(
+        packed, vec_lanes(_mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15)));
+}
+
+/* Signed words, to 0..peak. */
+SIMD_INLINE Vec vec_clamp_words(Vec words, Vec peak)
+{
+    return V(min_epi16)(V(max_epi16)(words, V_SI(setzero)()), peak);
+}
+
+/* table[index] for each signed word. It reads the next entry too, so a table needs a spare. */
 SIMD_INLINE Vec vec_look_up_words(const void *table, Vec indices)
 {
     const Vec low = V(srai_epi32)(V(slli_epi32)(indices, 16), 16),

@@ -8,10 +8,14 @@
 
 #include "base/compat.h"
 
+enum { ALIGNMENT = 64 };
+/* A warp along each of a few rows. */
+enum { BLOCK_WIDTH = 32, BLOCK_HEIGHT = 8 };
+
 void *allocate_aligned(size_t size)
 {
-    size = FFALIGN(FFMAX(size, 1), (size_t)64);
-    void *memory = aligned_alloc(64, size);
+    size = FFALIGN(FFMAX(size, 1), (size_t)ALIGNMENT);
+    void *memory = aligned_alloc(ALIGNMENT, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
@@ -32,8 +36,9 @@ Launch stage_plane_launch(const Stage *stage, const char *kernel, int plane)
 {
     const int across = ceil_div((int)plane_row_bytes(&stage->out, plane), PIECE_BYTES);
     const int down = plane_height(&stage->out, plane);
-    return (Launch){kernel, plane, .grid = {ceil_div(across, 32), ceil_div(down, 8)},
-                    .block = {32, 8}};
+    return (Launch){kernel, plane,
+                    .grid = {ceil_div(across, BLOCK_WIDTH), ceil_div(down, BLOCK_HEIGHT)},
+                    .block = {BLOCK_WIDTH, BLOCK_HEIGHT}};
 }
 
 static int create(Stage **created, const StageClass *class, const char *arguments, FlnError *error)

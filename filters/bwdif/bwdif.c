@@ -1,6 +1,6 @@
 #include "filters/bwdif/bwdif.h"
 
-#include "filters/bwdif/tiers.h"
+#include "filters/bwdif/bwdif_stage.h"
 
 static const Choice mode_choices[] = {{"send_frame", 0}, {"send_field", MODE_EACH_FIELD}, {0}};
 

@@ -6,7 +6,7 @@
  *                                   - DETAIL_FAR * (2 * centre - four_away)) >> 15
  */
 #include "filters/bwdif/bwdif.h"
-#include "filters/bwdif/tiers.h"
+#include "filters/bwdif/bwdif_stage.h"
 #include "filters/deinterlace/motion_lanes.h"
 
 _Static_assert(SMOOTH_NEAR - SMOOTH_FAR == 4096 && SHARP_NEAR - SHARP_FAR == 4096 &&
@@ -61,8 +61,7 @@ SIMD_INLINE Guesses filter_part(const FieldRow *row, ptrdiff_t at, Part part)
     return (Guesses){V(srai_epi16)(V(add_epi16)(near, bend), 1), V(packs_epi32)(low, high)};
 }
 
-/* Within 0..peak. Clamping before the limit gives the same as after it, since the mean is within.
- */
+/* Within 0..peak. The mean is too, so clamping before the limit gives the same as after. */
 SIMD_INLINE Vec filter(const FieldRow *row, ptrdiff_t at, BwdifRow kind, Vec peak, bool deep)
 {
     Guesses guesses = filter_part(row, at, deep ? ALL_WORDS : LOW_BYTES);
@@ -80,7 +79,7 @@ SIMD_INLINE Vec filter(const FieldRow *row, ptrdiff_t at, BwdifRow kind, Vec pea
         const Vec beyond_change = lanes_excess(step, lanes_change(row, at, deep), deep);
         guess = lanes_if_equal(beyond_change, zero, guesses.smooth, guesses.sharp, deep);
     }
-    return deep ? V(min_epi16)(V(max_epi16)(guess, zero), peak) : guess;
+    return deep ? vec_clamp_words(guess, peak) : guess;
 }
 
 SIMD_INLINE Vec build_vector(const FieldRow *row, ptrdiff_t at, BwdifRow kind, Vec peak, bool deep)

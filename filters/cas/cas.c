@@ -1,4 +1,4 @@
-#include "filters/cas/cas_rows.h"
+#include "filters/cas/cas_stage.h"
 
 enum { OPERATIONS_A_SAMPLE = 36 };
 

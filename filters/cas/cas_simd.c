@@ -1,5 +1,5 @@
 /* cas_pixel() with extremes in words and the gain in floats, from three rows widened to words. */
-#include "filters/cas/cas_rows.h"
+#include "filters/cas/cas_stage.h"
 #include "filters/simd.h"
 
 #if SIMD_BITS == 512
@@ -67,9 +67,7 @@ SIMD_INLINE Vec sharpen(const int16_t *above, const int16_t *row, const int16_t 
 
     const Vec packed = V(packus_epi32)(sharpen_half(x, detail, room, high, softness, false),
                                        sharpen_half(x, detail, room, high, softness, true));
-    const Vec interleave =
-        vec_lanes(_mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
-    return V(min_epu16)(V(shuffle_epi8)(packed, interleave), vec_words(peak));
+    return V(min_epu16)(vec_interleave_packed(packed), vec_words(peak));
 }
 
 SIMD_INLINE void filter_strip(const Stage *stage, const Strip *strip, bool deep)

@@ -30,7 +30,7 @@ SIMD_INLINE Vec line_words(const Constants *constants, Vec samples)
 {
     const Vec centred = V_SI(xor)(V(sll_epi16)(samples, constants->up), vec_words(0x8000));
     const Vec level = V(sra_epi16)(line_level(constants, centred), constants->down);
-    return V(min_epi16)(V(max_epi16)(level, V_SI(setzero)()), constants->peak);
+    return vec_clamp_words(level, constants->peak);
 }
 
 #if SIMD_BITS == 512

@@ -67,13 +67,14 @@ static int configure(Stage *stage, FlnError *error)
         return fail_memory(error);
     Hqdn3dPlane *planes = hqdn3d->picture.planes;
     for (int i = 0; i < 2; i++) {
-        Hqdn3dStrength *within = &planes[i].spatial, *across = &planes[i].temporal;
-        within->table = 2 * i;
-        across->table = 2 * i + 1;
-        planes[i].needs_tables =
-            !hqdn3d_tabulate(spatial[i], &tables[within->table], &within->line);
-        planes[i].needs_tables |=
-            !hqdn3d_tabulate(temporal[i], &tables[across->table], &across->line);
+        Hqdn3dPlane *plane = &planes[i];
+        plane->spatial.table = 2 * i;
+        plane->temporal.table = 2 * i + 1;
+        const bool spatial_has_line =
+            hqdn3d_tabulate(spatial[i], &tables[plane->spatial.table], &plane->spatial.line);
+        const bool temporal_has_line =
+            hqdn3d_tabulate(temporal[i], &tables[plane->temporal.table], &plane->temporal.line);
+        plane->needs_tables = !spatial_has_line || !temporal_has_line;
     }
     planes[2] = planes[1];
 
@@ -114,8 +115,7 @@ static void describe_launches(const Stage *stage, LaunchList *list)
         launch_add(list, passes[i], &hqdn3d->picture, sizeof hqdn3d->picture);
 }
 
-/* Three pulls, and the way to levels and back. Only a moderate strength's power is a few squarings.
- */
+/* Three pulls, and the way to levels and back. A moderate strength's power is a few squarings. */
 static double operations(const Stage *stage, int plane)
 {
     const int power =

@@ -28,8 +28,7 @@ FLN_DEVICE int step_for(int difference, const GpuBatch &batch, Hqdn3dStrength st
                     : hqdn3d_step(difference, strength.line);
 }
 
-/* A recursion. Its last result is kept as two terms, which takes their sum off the critical path.
- */
+/* A recursion. Its last result stays in two terms, to keep their sum off the critical path. */
 template <bool by_table> struct Chain {
     int level, step;
 

@@ -33,7 +33,7 @@ SIMD_INLINE Vec mix_words(const VecMix *mix, Vec cb, Vec cr)
     cb = V_SI(and)(cb, mix->peak);
     cr = V_SI(and)(cr, mix->peak);
     const Vec words = mix_to_words(mix, V(unpacklo_epi16)(cb, cr), V(unpackhi_epi16)(cb, cr));
-    return V(min_epi16)(V(max_epi16)(words, V_SI(setzero)()), mix->peak);
+    return vec_clamp_words(words, mix->peak);
 }
 
 SIMD_INLINE void mix_rows(const Stage *stage, const Strip *strip, bool deep)

@@ -7,8 +7,7 @@
 #include "filters/nlmeans/nlmeans_rows.h"
 #include "filters/simd.h"
 
-/* A weighted sum outgrows an int: it is kept modulo 2^32, and again without its addends' low words.
- */
+/* A weighted sum outgrows an int: it is kept modulo 2^32, and as its addends' high words. */
 typedef struct Tally {
     Vec wrapped, coarse, total;
 } Tally;

@@ -70,10 +70,8 @@ static void fill_columns(const Lanes *lanes, NlmeansRun run, int y)
 /* Two candidates' levels side by side. */
 SIMD_INLINE Vec pair_levels(Vec first, Vec second, Vec shift)
 {
-    const Vec interleave =
-        vec_lanes(_mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
-    return V(shuffle_epi8)(
-        V(packs_epi32)(V(srlv_epi32)(first, shift), V(srlv_epi32)(second, shift)), interleave);
+    return vec_interleave_packed(
+        V(packs_epi32)(V(srlv_epi32)(first, shift), V(srlv_epi32)(second, shift)));
 }
 
 /* nlmeans_weight(), up to its squarings. */

@@ -2,7 +2,7 @@
  * of all three planes, and new chroma of the two chroma planes. */
 #include <math.h>
 
-#include "filters/scale/scale_host.h"
+#include "filters/scale/scale_stage.h"
 
 /* The shares of red and blue in luma. */
 typedef struct LumaShares {

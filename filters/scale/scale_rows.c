@@ -1,5 +1,5 @@
 /* The way through a strip, which all tiers share, and the passes in plain C. */
-#include "filters/scale/scale_host.h"
+#include "filters/scale/scale_stage.h"
 
 /* Scratch memory holds a group of lines for the pass down and one for each term of a mix, and then
  * the row pointers of one window. */

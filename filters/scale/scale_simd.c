@@ -1,4 +1,4 @@
-#include "filters/scale/scale_host.h"
+#include "filters/scale/scale_stage.h"
 #include "filters/simd.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include <libavutil/parseutils.h>
 
-#include "filters/scale/scale_host.h"
+#include "filters/scale/scale_stage.h"
 
 typedef struct Size {
     int64_t width, height;

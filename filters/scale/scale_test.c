@@ -149,8 +149,7 @@ static void tags_what_players_would_guess_wrongly(void **state)
     assert_int_equal(plain.matrix, AVCOL_SPC_SMPTE170M);
 }
 
-/* The input row at which output row y lies, when enlarging by 2.5 a picture of one or two fields.
- */
+/* Where output row y lies in the input, when enlarging one or two fields by 2.5. */
 static double source_row(int y, int fields, double in_phase, double out_phase)
 {
     const int parity = y % fields, index = y / fields;

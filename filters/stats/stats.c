@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "filters/stats/tiers.h"
+#include "filters/stats/stats_stage.h"
 
 static const Option options[] = {{0}};
 
@@ -41,9 +41,19 @@ static RowLevels levels_c(const uint8_t *row, int width, bool deep)
     return levels;
 }
 
+static unsigned comb_c(const uint8_t *above, const uint8_t *row, const uint8_t *below, int width,
+                       bool deep)
+{
+    unsigned sum = 0;
+    for (int x = 0; x < width; x++)
+        sum += (unsigned)comb_pixel(sample_at(above, x, deep), sample_at(row, x, deep),
+                                    sample_at(below, x, deep));
+    return sum;
+}
+
 static void rows_c(const Stage *stage, const Strip *strip)
 {
-    stats_strip(stage, strip, (StatsRows){levels_c, comb_row});
+    stats_strip(stage, strip, (StatsRows){levels_c, comb_c});
 }
 
 static int configure(Stage *stage, FlnError *error)

@@ -1,5 +1,4 @@
-/* stats reduces a frame to integer sums and extremes, so the order of the reduction cannot matter.
- */
+/* stats reduces a frame to integer sums and extremes, which are the same in any order. */
 #pragma once
 
 #include "filters/pieces/pieces.h"
@@ -21,16 +20,6 @@ typedef struct StatsResult {
 FLN_PIXEL int comb_pixel(int above, int sample, int below)
 {
     return fln_abs(((above + below + 1) >> 1) - sample);
-}
-
-FLN_PIXEL unsigned comb_row(const uint8_t *above, const uint8_t *row, const uint8_t *below,
-                            int width, bool deep)
-{
-    unsigned sum = 0;
-    for (int x = 0; x < width; x++)
-        sum += (unsigned)comb_pixel(sample_at(above, x, deep), sample_at(row, x, deep),
-                                    sample_at(below, x, deep));
-    return sum;
 }
 
 /* Each luma row but the first and the last is combed twice: the current frame's between the

@@ -1,5 +1,5 @@
 #include "filters/lanes.h"
-#include "filters/stats/tiers.h"
+#include "filters/stats/stats_stage.h"
 
 /* Adds samples to 32-bit sums, which no row can overflow. */
 SIMD_INLINE Vec accumulate(Vec sums, Vec samples, bool deep)

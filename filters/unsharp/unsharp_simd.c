@@ -39,7 +39,7 @@ SIMD_INLINE void row_finish(const Row *row, int x, Vec blurred)
     __builtin_prefetch(row->upcoming + (x << row->deep));
     Vec result = vec_sharpen(row_load(row, x, 0), blurred, row->amount);
     if (row->deep)
-        result = V(min_epi16)(V(max_epi16)(result, V_SI(setzero)()), row->peak);
+        result = vec_clamp_words(result, row->peak);
     vec_store_samples(row->out, x, row->deep, result);
 }
 

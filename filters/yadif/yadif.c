@@ -1,6 +1,6 @@
 #include "filters/yadif/yadif.h"
 
-#include "filters/yadif/tiers.h"
+#include "filters/yadif/yadif_stage.h"
 
 static const Choice mode_choices[] = {
     {"send_frame", 0},
@@ -81,8 +81,8 @@ static double operations(const Stage *stage, int plane)
     (void)plane;
     const FieldOptions *field = stage->self;
     const int comb = field->mode & MODE_NO_COMB_CHECK ? 0 : COMB_OPERATIONS;
-    const int directions = 5 * 12;
-    return (MOTION_OPERATIONS + comb + directions) / 2.0;
+    const int directions = 5, each = 12;
+    return (MOTION_OPERATIONS + comb + directions * each) / 2.0;
 }
 
 static const char *const typical[] = {"0", NULL};

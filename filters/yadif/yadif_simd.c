@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "filters/deinterlace/motion_lanes.h"
-#include "filters/yadif/tiers.h"
 #include "filters/yadif/yadif.h"
+#include "filters/yadif/yadif_stage.h"
 
 /* The kept rows at a vector's first column, with YADIF_MARGIN readable samples before it. */
 typedef struct Window {

@@ -1,3 +1,4 @@
+/* What stats' C files share. */
 #pragma once
 
 #include "filters/stage.h"

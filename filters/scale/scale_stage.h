@@ -37,13 +37,19 @@ int scale_choose_size(Stage *stage, FlnError *error);
 
 /* ---- scale_colour.c ---- */
 
-/* Sets the output's range, matrix and pixel format, and the terms of the planes that they change.
- */
+/* Sets the output's range, matrix and pixel format, and the terms of each colour plane. */
 int scale_plan_colour(Stage *stage, ScalePlan *plan, FlnError *error);
 
-/* ---- scale_filter.c ---- */
+/* ---- scale_kernel.c ---- */
 
 int scale_choose_kernel(const char *flags, const ScaleKernel **kernel, FlnError *error);
+
+/* ---- scale_plan.c ---- */
+
+/* Once the kernel, size and siting are chosen: builds the tables, and sets rows[]. */
+int scale_plan(Stage *stage, FlnError *error);
+
+/* ---- scale_filter.c ---- */
 
 /* Output sample i lies at input sample (i + out_phase) * ratio - in_phase. */
 typedef struct ScaleMapping {

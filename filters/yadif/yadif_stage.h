@@ -1,3 +1,4 @@
+/* What yadif's C files share. */
 #pragma once
 
 #include "filters/deinterlace/deinterlace.h"

@@ -1,3 +1,4 @@
+/* What bwdif's C files share. */
 #pragma once
 
 #include "filters/deinterlace/deinterlace.h"

@@ -1,4 +1,4 @@
-/* What cas's row functions share. */
+/* What cas's C files share. */
 #pragma once
 
 #include "filters/cas/cas.h"
