@@ -59,8 +59,7 @@ static void frames_stay_whole_both_ways(void **state)
     for (int i = 0; i < COUNT_OF(formats) * COUNT_OF(chains); i++) {
         const char *const *chain = chains[i % COUNT_OF(chains)];
         const enum AVPixelFormat pix_fmt = formats[i / COUNT_OF(chains)];
-        Clip in = clip_generate(
-            (ClipRecipe){322, 182, pix_fmt, 20, PATTERN_RANDOM, SCAN_PROGRESSIVE, test_seed()});
+        Clip in = clip_of_noise(322, 182, pix_fmt, 20);
         Clip once = run_chain(chain[1], "", &in), twice = run_chain(chain[1], "", &once);
         Clip on_card = filter_onto_card(chain[0], &in), exported = read_back(&on_card, pix_fmt);
         Clip imported = run_chain(chain[0], "", &on_card);

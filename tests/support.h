@@ -54,9 +54,18 @@ uint32_t random_next(uint32_t *state);
 
 /* Writable frames with pts 0, 1, 2... at 25 a second. */
 Clip clip_generate(ClipRecipe recipe);
+/* Progressive, with random samples from test_seed(). */
+Clip clip_of_noise(int width, int height, enum AVPixelFormat pix_fmt, int count);
 void clip_free(Clip *clip);
+/* At 25 frames a second. */
+VideoFormat frame_format(const AVFrame *frame);
 int frame_sample(const AVFrame *frame, int plane, int x, int y);
 void frame_set_sample(AVFrame *frame, int plane, int x, int y, int value);
+
+/* Its samples are not set. */
+AVFrame *frame_create(int width, int height, enum AVPixelFormat pix_fmt);
+/* Saves a PNG or JPEG file, frees the frame, and returns the file's size. */
+int picture_write(const char *path, enum AVCodecID id, AVFrame *frame);
 
 typedef struct Difference {
     double largest; /* in 8-bit steps */
@@ -71,6 +80,12 @@ void assert_same_clips(const Clip *a, const Clip *b, const char *what);
 /* Through the public API. `options` is like "isa=c threads=1 place=gpu", or "". */
 int try_chain(const char *chain, const char *options, const Clip *in, Clip *out, FlnError *error);
 Clip run_chain(const char *chain, const char *options, const Clip *in);
+/* The chain must fail with these words in its message. Returns its status. */
+int assert_refused(const char *chain, const Clip *in, const char *words);
+/* Every instruction set that the processor has, and the GPU if there is one, must give this. */
+void assert_gives_everywhere(const char *chain, const Clip *in, const Clip *expected);
+/* The same, with plain C as the definition. */
+void assert_same_everywhere(const char *chain, const Clip *in);
 /* Sends all of a clip through an open chain. */
 int pump_chain(FlnChain *chain, const Clip *in, Clip *out, FlnError *error);
 /* Through libavfilter, with one thread and no SIMD. */

@@ -98,11 +98,7 @@ static void the_ends_of_a_stream_match_ffmpeg(void **state)
             frame_set_fields(in.frames[frame], streams[i][frame] == 'i', streams[i][frame] == 'i');
         for (int chain = 0; chain < COUNT_OF(skipping); chain++) {
             Clip theirs = run_ffmpeg(skipping[chain], &in);
-            for (int on_gpu = 0; on_gpu <= have_gpu(); on_gpu++) {
-                Clip ours = run_chain(skipping[chain], on_gpu ? "place=gpu" : "place=cpu", &in);
-                assert_same_clips(&ours, &theirs, streams[i]);
-                clip_free(&ours);
-            }
+            assert_gives_everywhere(skipping[chain], &in, &theirs);
             clip_free(&theirs);
         }
         clip_free(&in);

@@ -85,19 +85,15 @@ static void grey_stays_neutral(void **state)
     }
 }
 
-static void samples_above_peak_give_the_same_bytes_in_simd(void **state)
+static void samples_above_peak_give_the_same_bytes_everywhere(void **state)
 {
     (void)state;
     static const char *const chains[] = {"eq=1.3:0.1:0.4", "eq=gamma_g=1.5"};
     Clip in = ramp(AV_PIX_FMT_YUV444P10);
     for (int x = 0; x < 1024; x++)
         frame_set_sample(in.frames[0], 0, x, 0, 65535 - 63 * x);
-    for (int i = 0; i < COUNT_OF(chains); i++) {
-        Clip plain = run_chain(chains[i], "isa=c", &in), best = run_chain(chains[i], "", &in);
-        assert_same_clips(&plain, &best, chains[i]);
-        clip_free(&plain);
-        clip_free(&best);
-    }
+    for (int i = 0; i < COUNT_OF(chains); i++)
+        assert_same_everywhere(chains[i], &in);
     clip_free(&in);
 }
 
@@ -117,7 +113,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_level_follows_the_formula),
         cmocka_unit_test(grey_stays_neutral),
-        cmocka_unit_test(samples_above_peak_give_the_same_bytes_in_simd),
+        cmocka_unit_test(samples_above_peak_give_the_same_bytes_everywhere),
         cmocka_unit_test(a_value_out_of_range_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

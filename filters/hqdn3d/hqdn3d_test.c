@@ -110,14 +110,6 @@ static void a_flat_area_settles_on_its_level(void **state)
     }
 }
 
-static void assert_same_output(const char *chain, const char *options, const Clip *in,
-                               const Clip *expected)
-{
-    Clip out = run_chain(chain, options, in);
-    assert_same_clips(&out, expected, chain);
-    clip_free(&out);
-}
-
 static void zero_strengths_are_derived(void **state)
 {
     (void)state;
@@ -130,7 +122,7 @@ static void zero_strengths_are_derived(void **state)
     Clip in = generate(48, 32, AV_PIX_FMT_YUV420P10, 3);
     for (int i = 0; i < COUNT_OF(pairs); i++) {
         Clip expected = run_chain(pairs[i][1], "", &in);
-        assert_same_output(pairs[i][0], "", &in, &expected);
+        assert_gives_everywhere(pairs[i][0], &in, &expected);
         clip_free(&expected);
     }
     clip_free(&in);
@@ -152,10 +144,7 @@ static void samples_above_peak_count_as_peak(void **state)
     }
     for (int i = 0; i < COUNT_OF(chains); i++) {
         Clip expected = run_chain(chains[i], "isa=c", &valid);
-        assert_same_output(chains[i], "isa=c", &damaged, &expected);
-        assert_same_output(chains[i], "", &damaged, &expected);
-        if (have_gpu())
-            assert_same_output(chains[i], "place=gpu", &damaged, &expected);
+        assert_gives_everywhere(chains[i], &damaged, &expected);
         clip_free(&expected);
     }
     clip_free(&valid);

@@ -1,19 +1,13 @@
 #include <math.h>
-#include <string.h>
 
 #include "tests/support.h"
 
 enum { WIDTH = 96, HEIGHT = 32 };
 
-static Clip noise(enum AVPixelFormat pix_fmt)
-{
-    return clip_generate(
-        (ClipRecipe){WIDTH, HEIGHT, pix_fmt, 1, PATTERN_RANDOM, SCAN_PROGRESSIVE, test_seed()});
-}
-
 static void assert_formula(enum AVPixelFormat pix_fmt, int peak)
 {
-    Clip in = noise(pix_fmt), out = run_chain("hue=h=-140:s=1.4:b=0.7", "", &in);
+    Clip in = clip_of_noise(WIDTH, HEIGHT, pix_fmt, 1),
+         out = run_chain("hue=h=-140:s=1.4:b=0.7", "", &in);
     const double angle = -140 * M_PI / 180, neutral = (peak + 1) / 2.0;
     for (int i = 0; i < WIDTH * HEIGHT; i++) {
         const int x = i % WIDTH, y = i / WIDTH;
@@ -38,28 +32,22 @@ static void every_depth_follows_the_formula(void **state)
     assert_formula(AV_PIX_FMT_YUV444P12, 4095);
 }
 
-static void samples_above_peak_give_the_same_bytes_in_simd(void **state)
+static void samples_above_peak_give_the_same_bytes_everywhere(void **state)
 {
     (void)state;
-    Clip in = noise(AV_PIX_FMT_YUV444P10);
+    Clip in = clip_of_noise(WIDTH, HEIGHT, AV_PIX_FMT_YUV444P10, 1);
     for (int x = 0; x < WIDTH; x++)
         for (int plane = 0; plane < 3; plane++)
             frame_set_sample(in.frames[0], plane, x, 0, 65535 - 601 * x);
-    Clip plain = run_chain("hue=45:1.99:b=1", "isa=c", &in);
-    Clip best = run_chain("hue=45:1.99:b=1", "", &in);
-    assert_same_clips(&plain, &best, "hue");
+    assert_same_everywhere("hue=45:1.99:b=1", &in);
     clip_free(&in);
-    clip_free(&plain);
-    clip_free(&best);
 }
 
 static void two_angles_are_refused(void **state)
 {
     (void)state;
-    Clip in = noise(AV_PIX_FMT_YUV420P), out = {0};
-    FlnError error;
-    assert_int_equal(try_chain("hue=h=30:H=1", "", &in, &out, &error), FLN_ERROR_USAGE);
-    assert_non_null(strstr(error.message, "only one"));
+    Clip in = clip_of_noise(WIDTH, HEIGHT, AV_PIX_FMT_YUV420P, 1);
+    assert_int_equal(assert_refused("hue=h=30:H=1", &in, "only one"), FLN_ERROR_USAGE);
     clip_free(&in);
 }
 
@@ -67,7 +55,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_depth_follows_the_formula),
-        cmocka_unit_test(samples_above_peak_give_the_same_bytes_in_simd),
+        cmocka_unit_test(samples_above_peak_give_the_same_bytes_everywhere),
         cmocka_unit_test(two_angles_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

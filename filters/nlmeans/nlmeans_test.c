@@ -9,6 +9,21 @@ typedef struct Trial {
     int strength, patch, search;
 } Trial;
 
+/* Valid until the next call. */
+static const char *chain_of(const Trial *trial)
+{
+    static char chain[48];
+    (void)snprintf(chain, sizeof chain, "nlmeans=s=%d:p=%d:r=%d", trial->strength, trial->patch,
+                   trial->search);
+    return chain;
+}
+
+/* One 8-bit step at the trial's depth. */
+static int step_of(const Trial *trial)
+{
+    return 1 << (av_pix_fmt_desc_get(trial->pix_fmt)->comp[0].depth - 8);
+}
+
 static int clamped_sample(const AVFrame *frame, int x, int y)
 {
     return frame_sample(frame, 0, fln_clamp(x, 0, frame->width - 1),
@@ -29,11 +44,10 @@ static double patch_distance(const AVFrame *frame, int radius, int x, int y, int
     return distance;
 }
 
-/* `step` is one 8-bit step at the frame's depth. */
-static double by_formula(const AVFrame *frame, const Trial *trial, int step, int x, int y)
+static double by_formula(const AVFrame *frame, const Trial *trial, int x, int y)
 {
     const int reach = trial->search / 2;
-    const double spread = pow(10.0 * trial->strength * step, 2);
+    const double spread = pow(10.0 * trial->strength * step_of(trial), 2);
     double sum = 0, total = 0;
     for (int v = fln_max(y - reach, 0); v <= fln_min(y + reach, frame->height - 1); v++) {
         for (int u = fln_max(x - reach, 0); u <= fln_min(x + reach, frame->width - 1); u++) {
@@ -49,8 +63,9 @@ static double by_formula(const AVFrame *frame, const Trial *trial, int step, int
 }
 
 /* A bright ramp with fine noise, so that weights are large and sums are at their widest. */
-static Clip noisy_ramp(const Trial *trial, int step)
+static Clip noisy_ramp(const Trial *trial)
 {
+    const int step = step_of(trial);
     Clip clip =
         clip_generate((ClipRecipe){trial->width, trial->height, trial->pix_fmt, .count = 1});
     uint32_t seed = test_seed();
@@ -63,51 +78,37 @@ static Clip noisy_ramp(const Trial *trial, int step)
     return clip;
 }
 
-static void check_trial(Trial trial, const char *also_on)
-{
-    const int step = 1 << (av_pix_fmt_desc_get(trial.pix_fmt)->comp[0].depth - 8);
-    char chain[48];
-    (void)snprintf(chain, sizeof chain, "nlmeans=s=%d:p=%d:r=%d", trial.strength, trial.patch,
-                   trial.search);
-    Clip in = noisy_ramp(&trial, step), plain = run_chain(chain, "isa=c place=cpu", &in);
-    if (also_on) {
-        Clip other = run_chain(chain, also_on, &in);
-        assert_same_clips(&plain, &other, chain);
-        clip_free(&other);
-    } else {
-        for (int y = 0; y < trial.height; y++)
-            for (int x = 0; x < trial.width; x++)
-                assert_true(fabs(frame_sample(plain.frames[0], 0, x, y) -
-                                 by_formula(in.frames[0], &trial, step, x, y)) < 1);
-    }
-    clip_free(&in);
-    clip_free(&plain);
-}
-
 static void deep_samples_follow_the_formula_to_their_last_bit(void **state)
 {
     (void)state;
-    check_trial((Trial){AV_PIX_FMT_GRAY10, 24, 20, 2, 7, 9}, NULL);
-    check_trial((Trial){AV_PIX_FMT_GRAY12, 24, 20, 1, 3, 7}, NULL);
-    check_trial((Trial){AV_PIX_FMT_GRAY12, 9, 7, 30, 99, 3}, NULL);
-    check_trial((Trial){AV_PIX_FMT_GRAY12, 20, 12, 2, 1, 99}, NULL);
+    static const Trial trials[] = {{AV_PIX_FMT_GRAY10, 24, 20, 2, 7, 9},
+                                   {AV_PIX_FMT_GRAY12, 24, 20, 1, 3, 7},
+                                   {AV_PIX_FMT_GRAY12, 9, 7, 30, 99, 3},
+                                   {AV_PIX_FMT_GRAY12, 20, 12, 2, 1, 99}};
+    for (const Trial *trial = trials; trial < trials + COUNT_OF(trials); trial++) {
+        Clip in = noisy_ramp(trial), out = run_chain(chain_of(trial), "isa=c", &in);
+        for (int y = 0; y < trial->height; y++)
+            for (int x = 0; x < trial->width; x++)
+                assert_true(fabs(frame_sample(out.frames[0], 0, x, y) -
+                                 by_formula(in.frames[0], trial, x, y)) < 1);
+        clip_free(&in);
+        clip_free(&out);
+    }
 }
 
 /* The shared cases are too small to have several tiles or several runs in a row. */
-static void check_large_trials(const char *options)
-{
-    check_trial((Trial){AV_PIX_FMT_GRAY8, 701, 37, 3, 7, 5}, options);
-    check_trial((Trial){AV_PIX_FMT_GRAY12, 830, 5, 30, 99, 3}, options);
-    check_trial((Trial){AV_PIX_FMT_GRAY10, 330, 20, 4, 3, 35}, options);
-    check_trial((Trial){AV_PIX_FMT_GRAY12, 60, 6, 30, 1, 99}, options);
-}
-
 static void tiles_and_runs_leave_no_seams(void **state)
 {
     (void)state;
-    check_large_trials("place=cpu");
-    if (have_gpu())
-        check_large_trials("place=gpu");
+    static const Trial trials[] = {{AV_PIX_FMT_GRAY8, 701, 37, 3, 7, 5},
+                                   {AV_PIX_FMT_GRAY12, 830, 5, 30, 99, 3},
+                                   {AV_PIX_FMT_GRAY10, 330, 20, 4, 3, 35},
+                                   {AV_PIX_FMT_GRAY12, 60, 6, 30, 1, 99}};
+    for (const Trial *trial = trials; trial < trials + COUNT_OF(trials); trial++) {
+        Clip in = noisy_ramp(trial);
+        assert_same_everywhere(chain_of(trial), &in);
+        clip_free(&in);
+    }
 }
 
 int main(void)

@@ -1,13 +1,5 @@
-#include <string.h>
-
 #include "filters/pad/pad_colour.h"
 #include "tests/support.h"
-
-static Clip noise(int width, int height, enum AVPixelFormat pix_fmt)
-{
-    return clip_generate(
-        (ClipRecipe){width, height, pix_fmt, 1, PATTERN_RANDOM, SCAN_PROGRESSIVE, test_seed()});
-}
 
 /* The samples are those of FFmpeg 9.0.2. */
 static void colours_follow_matrix_range_and_depth(void **state)
@@ -48,7 +40,7 @@ static void an_odd_input_keeps_its_last_row_and_column(void **state)
         int width, height, corner;
     } cases[] = {
         {"pad=47:37:3:3", 46, 36, 2}, {"pad=iw+2:ih+2:2:2", 43, 33, 2}, {"pad=0:40", 41, 40, 0}};
-    Clip in = noise(41, 31, AV_PIX_FMT_YUV420P);
+    Clip in = clip_of_noise(41, 31, AV_PIX_FMT_YUV420P, 1);
     for (int i = 0; i < COUNT_OF(cases); i++) {
         Clip out = run_chain(cases[i].chain, "", &in);
         assert_int_equal(out.frames[0]->width, cases[i].width);
@@ -70,7 +62,7 @@ static void aspect_grows_one_side_as_in_ffmpeg(void **state)
     (void)state;
     static const char *const chains[] = {"pad=aspect=1.79:x=-1", "pad=aspect=0.9:y=-1",
                                          "pad=60.9:40.9:(ow-iw)/2:(oh-ih)/2:aspect=4"};
-    Clip in = noise(40, 30, AV_PIX_FMT_YUV444P);
+    Clip in = clip_of_noise(40, 30, AV_PIX_FMT_YUV444P, 1);
     in.frames[0]->sample_aspect_ratio = (AVRational){4, 3};
     for (int i = 0; i < COUNT_OF(chains); i++) {
         Clip ours = run_chain(chains[i], "", &in), theirs = run_ffmpeg(chains[i], &in);
@@ -89,12 +81,9 @@ static void impossible_borders_are_refused(void **state)
         {"pad=20000:30", "16384"},           {"pad=aspect=1e8", "16384"},
         {"pad=aspect=wide", "such as 16/9"}, {"pad=color=rde", "not a colour"},
     };
-    Clip in = noise(40, 30, AV_PIX_FMT_YUV420P), out = {0};
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        FlnError error;
-        assert_int_equal(try_chain(cases[i][0], "", &in, &out, &error), FLN_ERROR_USAGE);
-        assert_non_null(strstr(error.message, cases[i][1]));
-    }
+    Clip in = clip_of_noise(40, 30, AV_PIX_FMT_YUV420P, 1);
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(assert_refused(cases[i][0], &in, cases[i][1]), FLN_ERROR_USAGE);
     clip_free(&in);
 }
 

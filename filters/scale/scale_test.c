@@ -331,16 +331,9 @@ static void takes_extreme_ratios(void **state)
         clip_free(&flat);
         clip_free(&out);
 
-        Clip noise = clip_generate(
-            (ClipRecipe){format.width, format.height, format.pix_fmt, 1, .seed = test_seed()});
-        Clip plain = run_chain(cases[i].chain, "isa=c place=cpu", &noise);
-        for (int gpu = 0; gpu <= have_gpu(); gpu++) {
-            out = run_chain(cases[i].chain, gpu ? "place=gpu" : "place=cpu", &noise);
-            assert_same_clips(&plain, &out, cases[i].chain);
-            clip_free(&out);
-        }
+        Clip noise = clip_of_noise(format.width, format.height, format.pix_fmt, 1);
+        assert_same_everywhere(cases[i].chain, &noise);
         clip_free(&noise);
-        clip_free(&plain);
     }
 }
 

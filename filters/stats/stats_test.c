@@ -18,8 +18,7 @@ static Rows rows_of(const AVFrame *frame, int plane)
 /* The second frame's figures in plain C; cases.txt holds the other tiers to that. */
 static Figures measure(const Clip *clip)
 {
-    const VideoFormat format =
-        format_of_frame(clip->frames[1], (AVRational){1, 25}, (AVRational){25, 1});
+    const VideoFormat format = frame_format(clip->frames[1]);
     Stage *stage;
     FlnError error;
     assert_int_equal(stage_open(&stage, stage_find("stats"), "", &format, ISA_C, &error), 0);

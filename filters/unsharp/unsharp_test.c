@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <string.h>
 
 #include "tests/support.h"
 
@@ -45,20 +44,14 @@ static void every_size_is_exact_at_12_bits(void **state)
     clip_free(&in);
 }
 
-static void assert_refused(const char *chain, const char *words)
-{
-    Clip in = clip_generate((ClipRecipe){16, 16, AV_PIX_FMT_YUV420P, .count = 1}), out = {0};
-    FlnError error;
-    assert_int_equal(try_chain(chain, "", &in, &out, &error), FLN_ERROR_USAGE);
-    assert_non_null(strstr(error.message, words));
-    clip_free(&in);
-}
-
 static void impossible_sizes_name_the_cure(void **state)
 {
     (void)state;
-    assert_refused("unsharp=5:4", "must be odd");
-    assert_refused("unsharp=cx=15:cy=13", "may add up to 26");
+    Clip in = clip_of_noise(16, 16, AV_PIX_FMT_YUV420P, 1);
+    assert_int_equal(assert_refused("unsharp=5:4", &in, "must be odd"), FLN_ERROR_USAGE);
+    assert_int_equal(assert_refused("unsharp=cx=15:cy=13", &in, "may add up to 26"),
+                     FLN_ERROR_USAGE);
+    clip_free(&in);
 }
 
 int main(void)

@@ -56,8 +56,7 @@ static int pump(Engine *engine, const Clip *in, Clip *out, FlnError *error)
 /* On the CPU if `gpu` is NULL. */
 static Outcome run(const char *chain, Gpu *gpu, const Clip *in)
 {
-    Route *route =
-        open_route(chain, format_of_frame(in->frames[0], (AVRational){1, 25}, (AVRational){25, 1}));
+    Route *route = open_route(chain, frame_format(in->frames[0]));
     Placement placement = {0};
     placement_fill(route, &placement, gpu ? DEVICE_GPU : DEVICE_CPU);
     Timings timings = {.figures = json_array()};
@@ -77,11 +76,6 @@ static void outcome_free(Outcome *outcome)
 {
     clip_free(&outcome->clip);
     json_decref(outcome->figures);
-}
-
-static Clip noise(int width, int height, enum AVPixelFormat pix_fmt, int count)
-{
-    return clip_generate((ClipRecipe){width, height, pix_fmt, count, .seed = test_seed()});
 }
 
 static void check_stencils(Gpu *gpu, Clip in)
@@ -106,10 +100,10 @@ static void check_stencils(Gpu *gpu, Clip in)
 
 static void stencils_give_the_bytes_of_unsharp(Gpu *gpu)
 {
-    check_stencils(gpu, noise(1, 1, AV_PIX_FMT_GRAY8, 1));
-    check_stencils(gpu, noise(64, 32, AV_PIX_FMT_GRAY8, 1));
-    check_stencils(gpu, noise(33, 17, AV_PIX_FMT_YUVA420P, 3));
-    check_stencils(gpu, noise(255, 67, AV_PIX_FMT_YUV422P, 1));
+    check_stencils(gpu, clip_of_noise(1, 1, AV_PIX_FMT_GRAY8, 1));
+    check_stencils(gpu, clip_of_noise(64, 32, AV_PIX_FMT_GRAY8, 1));
+    check_stencils(gpu, clip_of_noise(33, 17, AV_PIX_FMT_YUVA420P, 3));
+    check_stencils(gpu, clip_of_noise(255, 67, AV_PIX_FMT_YUV422P, 1));
 }
 
 static double y_mean(const Outcome *outcome, int frame)
@@ -138,15 +132,16 @@ static void check_method(Gpu *gpu, const char *method, const Clip *in)
 
 static void reductions_give_the_mean_of_stats(Gpu *gpu)
 {
-    Clip small[] = {noise(1, 1, AV_PIX_FMT_GRAY8, 1), noise(32, 32, AV_PIX_FMT_GRAY8, 3),
-                    noise(131, 67, AV_PIX_FMT_YUV420P, 2)};
+    Clip small[] = {clip_of_noise(1, 1, AV_PIX_FMT_GRAY8, 1),
+                    clip_of_noise(32, 32, AV_PIX_FMT_GRAY8, 3),
+                    clip_of_noise(131, 67, AV_PIX_FMT_YUV420P, 2)};
     for (int i = 0; i < COUNT_OF(small); i++) {
         for (int method = 0; method < COUNT_OF(methods); method++)
             check_method(gpu, methods[method], &small[i]);
         clip_free(&small[i]);
     }
     /* Long loops of unequal length, whose steps wrap round the rows, and a total over 32 bits. */
-    Clip large = noise(8191, 4201, AV_PIX_FMT_GRAY8, 1);
+    Clip large = clip_of_noise(8191, 4201, AV_PIX_FMT_GRAY8, 1);
     check_method(gpu, "serial", &large);
     clip_free(&large);
 }
@@ -222,7 +217,7 @@ static void conflicts_put_a_warp_in_one_bank(void **state)
     assert_int_equal(banks_of_a_warp("stencil=conflicts"), 1);
 }
 
-static void assert_refused(const char *chain, enum AVPixelFormat pix_fmt, const char *words)
+static void assert_route_refused(const char *chain, enum AVPixelFormat pix_fmt, const char *words)
 {
     Route *route;
     FlnError error;
@@ -234,12 +229,12 @@ static void assert_refused(const char *chain, enum AVPixelFormat pix_fmt, const 
 static void mistakes_are_named(void **state)
 {
     (void)state;
-    assert_refused("stencil", AV_PIX_FMT_YUV420P10, "8-bit");
-    assert_refused("reduce", AV_PIX_FMT_GRAY12, "8-bit");
-    assert_refused("stencil=block=96", AV_PIX_FMT_GRAY8, "power of two");
-    assert_refused("reduce=block=384", AV_PIX_FMT_GRAY8, "power of two");
-    assert_refused("reduce=block=64", AV_PIX_FMT_GRAY8, "128");
-    assert_refused("stencil=launches=257", AV_PIX_FMT_GRAY8, "256");
+    assert_route_refused("stencil", AV_PIX_FMT_YUV420P10, "8-bit");
+    assert_route_refused("reduce", AV_PIX_FMT_GRAY12, "8-bit");
+    assert_route_refused("stencil=block=96", AV_PIX_FMT_GRAY8, "power of two");
+    assert_route_refused("reduce=block=384", AV_PIX_FMT_GRAY8, "power of two");
+    assert_route_refused("reduce=block=64", AV_PIX_FMT_GRAY8, "128");
+    assert_route_refused("stencil=launches=257", AV_PIX_FMT_GRAY8, "256");
 }
 
 int main(void)

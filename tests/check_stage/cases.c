@@ -7,8 +7,6 @@
 
 #include <libavutil/avstring.h>
 
-#include "base/file.h"
-
 static const char *next_field(char **line)
 {
     char *field = *line ? strsep(line, "|") : NULL;
@@ -61,18 +59,9 @@ int cases_read(const char *path, const char *stage, Case cases[MAX_CASES])
     return count;
 }
 
-void write_picture(const char *path)
+void cases_write_picture(const char *path)
 {
-    const AVCodec *png = avcodec_find_encoder(AV_CODEC_ID_PNG);
-    AVCodecContext *encoder = avcodec_alloc_context3(png);
-    AVFrame *frame = av_frame_alloc();
-    AVPacket *packet = av_packet_alloc();
-    assert_true(encoder && frame && packet);
-    encoder->width = frame->width = 48;
-    encoder->height = frame->height = 32;
-    frame->format = encoder->pix_fmt = AV_PIX_FMT_RGBA;
-    encoder->time_base = (AVRational){1, 1};
-    assert_true(av_frame_get_buffer(frame, 0) >= 0 && avcodec_open2(encoder, png, NULL) >= 0);
+    AVFrame *frame = frame_create(48, 32, AV_PIX_FMT_RGBA);
     uint32_t random = 1;
     for (int y = 0; y < frame->height; y++) {
         uint8_t *row = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
@@ -80,11 +69,5 @@ void write_picture(const char *path)
             row[x] =
                 x % 4 == 3 ? av_clip_uint8(2 * x + 3 * y - 100) : (uint8_t)random_next(&random);
     }
-    assert_true(avcodec_send_frame(encoder, frame) >= 0 &&
-                avcodec_receive_packet(encoder, packet) >= 0);
-    FlnError error;
-    assert_true(file_write(path, packet->data, (size_t)packet->size, &error) >= 0);
-    av_packet_free(&packet);
-    av_frame_free(&frame);
-    avcodec_free_context(&encoder);
+    picture_write(path, AV_CODEC_ID_PNG, frame);
 }

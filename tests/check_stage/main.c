@@ -6,7 +6,14 @@
 
 #include "base/text.h"
 
-typedef enum Check { CHECK_ROWS, CHECK_AVX2, CHECK_AVX512, CHECK_GPU, CHECK_FFMPEG } Check;
+/* The first three are also instruction sets. */
+typedef enum Check {
+    CHECK_ROWS = ISA_C,
+    CHECK_AVX2 = ISA_AVX2,
+    CHECK_AVX512 = ISA_AVX512,
+    CHECK_GPU,
+    CHECK_FFMPEG,
+} Check;
 
 typedef struct Run {
     Check check;
@@ -24,11 +31,26 @@ static const enum AVPixelFormat formats[] = {
 static void assert_tier_is_used(const Case *test, const Stage *stage, const AVFrame *like, Isa isa)
 {
     Stage *below = open_stage(test->chain, like, isa - 1);
-    const bool has_rows = stage->rows[0] || stage->rows[1] || stage->rows[3];
+    const bool has_rows = stage->rows[0] || stage->rows[1] || stage->rows[2] || stage->rows[3];
     if (has_rows && !test->is_c_only && !memcmp(stage->rows, below->rows, sizeof stage->rows))
         fail_msg("%s: %s uses the functions of %s", test->chain, isa_names[isa],
                  isa_names[isa - 1]);
     stage_close(&below);
+}
+
+static void assert_poison_is_not_read(const Stage *stage, const Clip *in, const Clip *expected,
+                                      uint32_t seed, const char *what)
+{
+    Clip actual = run_poisoned(stage, in, seed);
+    if (stage->result_size) {
+        /* Such a stage passes its frames on, so only its results can show the poison. */
+        Clip other = run_poisoned(stage, in, ~seed);
+        assert_same_clips(&actual, &other, what);
+        clip_free(&other);
+    } else {
+        assert_same_clips(&actual, expected, what);
+    }
+    clip_free(&actual);
 }
 
 /* Plain C, through the engine, is the definition. */
@@ -47,12 +69,8 @@ static void compare_with_c(Run *run, const Case *test, ClipRecipe recipe)
         Clip actual = run_chain(test->chain, run->check == CHECK_GPU ? "place=gpu" : options, &in);
         assert_same_clips(&actual, &expected, what);
         clip_free(&actual);
-        if (run->check != CHECK_GPU && !stage->is_window) {
-            actual = run_poisoned(stage, &in, recipe.seed);
-            actual.figures = expected.figures;
-            assert_same_clips(&actual, &expected, what);
-            clip_free(&actual);
-        }
+        if (run->check != CHECK_GPU && !stage->is_window)
+            assert_poison_is_not_read(stage, &in, &expected, recipe.seed, what);
         if (isa && run->check != CHECK_GPU && recipe.width >= 128 && recipe.height >= 64)
             assert_tier_is_used(test, stage, in.frames[0], isa);
         clip_free(&expected);
@@ -91,8 +109,10 @@ static void check_against_c(Run *run, const Case *test, uint32_t *random)
 
 static void check_against_ffmpeg(Run *run, const Case *test, uint32_t *random)
 {
-    for (int i = 0; i < 4; i++) {
-        const enum AVPixelFormat pix_fmt = i == 3 ? AV_PIX_FMT_YUV444P : formats[i];
+    static const enum AVPixelFormat usual[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10,
+                                               AV_PIX_FMT_YUV422P, AV_PIX_FMT_YUV444P};
+    for (int i = 0; i < COUNT_OF(usual); i++) {
+        const enum AVPixelFormat pix_fmt = usual[i];
         if (!test->ffmpeg_is_right[pix_fmt == AV_PIX_FMT_YUV420P10])
             continue;
         /* FFmpeg's scale ignores fields unless it is told otherwise. */
@@ -139,7 +159,7 @@ static void check_cases(void **state)
     Run *run = *state;
     Case cases[MAX_CASES];
     const int count = cases_read(run->path, run->stage, cases);
-    write_picture("picture.png");
+    cases_write_picture("picture.png");
     if (run->check == CHECK_ROWS)
         check_typical(run);
     uint32_t random = test_seed();

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <libavutil/adler32.h>
+
 #include "base/spec.h"
 #include "pipeline/window.h"
 
@@ -14,7 +16,7 @@ Stage *open_stage(const char *chain, const AVFrame *like, Isa isa)
     assert_true(spec_parse(&spec, chain, &error) >= 0);
     const StageClass *class = stage_find(spec.filters[0].name);
     assert_non_null(class);
-    const VideoFormat format = format_of_frame(like, (AVRational){1, 25}, (AVRational){25, 1});
+    const VideoFormat format = frame_format(like);
     Stage *stage;
     const int status = stage_open(&stage, class, spec.filters[0].arguments, &format, isa, &error);
     spec_free(&spec);
@@ -68,9 +70,10 @@ static void run_strip(const Stage *stage, const Shot *shot, Strip strip, uint32_
 }
 
 static void run_shot(const Stage *stage, Shot *shot, const FramePool *pool, void *state,
-                     uint32_t *random)
+                     uint32_t *figures, uint32_t *random)
 {
     void *result = allocate_aligned(stage->result_size);
+    assert_non_null(result);
     for (int plane = 0; plane < stage->out.planes; plane++) {
         AVFrame *out = shot->out;
         assert_true((stage_writes(stage, plane)
@@ -89,6 +92,7 @@ static void run_shot(const Stage *stage, Shot *shot, const FramePool *pool, void
         }
         free(strip.scratch);
     }
+    *figures = av_adler32_update(*figures, result, stage->result_size);
     free(result);
 }
 
@@ -102,11 +106,15 @@ Clip run_poisoned(const Stage *stage, const Clip *in, uint32_t seed)
     assert_true(pool_open(&pool, &stage->out, (Allocator){0}, &error) >= 0);
     for (int i = 0; i <= in->count; i++) {
         Shot shots[MAX_SHOTS];
-        const int count = window_push(&window, i < in->count ? av_frame_clone(in->frames[i]) : NULL,
-                                      shots, &error);
+        AVFrame *frame = i < in->count ? av_frame_clone(in->frames[i]) : NULL;
+        assert_true(frame || i == in->count);
+        const int count = window_push(&window, frame, shots, &error);
+        assert_true(count >= 0);
         for (Shot *shot = shots; shot < shots + count; shot++) {
-            run_shot(stage, shot, &pool, state, &seed);
-            out.frames[out.count++] = av_frame_clone(shot->out);
+            run_shot(stage, shot, &pool, state, &out.figures, &seed);
+            out.frames[out.count] = av_frame_clone(shot->out);
+            assert_non_null(out.frames[out.count]);
+            out.count++;
             shot_free(shot);
         }
     }

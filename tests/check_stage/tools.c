@@ -78,7 +78,7 @@ int tool_time(int count, char **arguments)
 
 static bool move_frame(AVFrame *frame, FILE *file)
 {
-    const VideoFormat format = format_of_frame(frame, (AVRational){1, 25}, (AVRational){25, 1});
+    const VideoFormat format = frame_format(frame);
     for (int plane = 0; plane < format.planes; plane++) {
         const size_t bytes = plane_row_bytes(&format, plane);
         for (int y = 0; y < plane_height(&format, plane); y++) {

@@ -1,5 +1,5 @@
 /* Runs a grid: block after block, with a fibre for each thread. */
-#include <cstdlib>
+#include <algorithm>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -48,6 +48,7 @@ namespace standin
 {
 constexpr unsigned MAX_BLOCK = 1024;
 constexpr size_t STACK_BYTES = size_t{128} << 10;
+constexpr uint64_t POISON = 0xcdcdcdcdcdcdcdcd;
 
 struct Warp {
     unsigned alive, arrived;
@@ -132,7 +133,8 @@ static void run_block(unsigned threads)
     block.alive = threads;
     block.at_barrier = 0;
     for (unsigned first = 0; first < threads; first += warpSize)
-        block.warps[first / warpSize] = {~0U >> (warpSize - min(threads - first, 32U)), 0, {}};
+        block.warps[first / warpSize] = {
+            ~0U >> (warpSize - std::min(threads - first, unsigned{warpSize})), 0, {}};
     std::fill_n(block.of_thread, threads, nullptr);
     const bool backwards = random_below(2);
     while (block.alive) {
@@ -172,22 +174,21 @@ void run_grid(const Kernel &kernel, const GpuBatch &batch, const void *arguments
     }
 }
 
-unsigned exchange(unsigned mask, uint64_t value, uint64_t all[warpSize])
+uint64_t exchange(unsigned mask, uint64_t value, int source)
 {
     Warp &warp = block.warps[block.current / warpSize];
     warp.offers[lane()] = value;
     __syncwarp(mask);
-    const unsigned present = mask & warp.alive;
-    for (int i = 0; i < warpSize; i++)
-        all[i] = present >> i & 1 ? warp.offers[i] : 0xcdcdcdcdcdcdcdcd;
+    const uint64_t offer = (mask & warp.alive) >> source & 1 ? warp.offers[source] : POISON;
     __syncwarp(mask);
-    return present;
+    return offer;
 }
 } // namespace standin
 
 using standin::block;
 
-void __syncthreads() /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): they are CUDA's names. */
+void __syncthreads()
 {
     const unsigned passed = block.barriers_passed;
     block.at_barrier++;
@@ -201,8 +202,7 @@ void __syncthreads() /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dc
     block.changes++;
 }
 
-void __syncwarp(
-    unsigned mask) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void __syncwarp(unsigned mask)
 {
     standin::Warp &warp = block.warps[block.current / warpSize];
     const unsigned own = 1U << standin::lane();
@@ -216,3 +216,4 @@ void __syncwarp(
         warp.arrived &= ~mask;
     block.changes++;
 }
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -94,6 +94,6 @@ void stream_destroy(CUstream stream)
 
 void stream_capture(CUstream stream, WorkList *into)
 {
-    std::swap(resolve(stream)->capturing, into);
+    resolve(stream)->capturing = into;
 }
 } // namespace standin

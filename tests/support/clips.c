@@ -23,7 +23,7 @@ uint32_t random_next(uint32_t *state)
     return mixed ^ mixed >> 15;
 }
 
-static VideoFormat format_of(const AVFrame *frame)
+VideoFormat frame_format(const AVFrame *frame)
 {
     return format_of_frame(frame, (AVRational){1, 25}, (AVRational){25, 1});
 }
@@ -58,7 +58,7 @@ static double scene(int plane, double x, double y, int time)
 
 static void paint(AVFrame *frame, const ClipRecipe *recipe, int number, uint32_t *random)
 {
-    const VideoFormat format = format_of(frame);
+    const VideoFormat format = frame_format(frame);
     const int peak = format_peak(&format);
     for (int plane = 0; plane < format.planes; plane++) {
         const int shift_x = is_chroma(plane) ? format.shift_x : 0;
@@ -81,24 +81,37 @@ static void paint(AVFrame *frame, const ClipRecipe *recipe, int number, uint32_t
     }
 }
 
+AVFrame *frame_create(int width, int height, enum AVPixelFormat pix_fmt)
+{
+    AVFrame *frame = av_frame_alloc();
+    assert_non_null(frame);
+    frame->format = pix_fmt;
+    frame->width = width;
+    frame->height = height;
+    assert_int_equal(av_frame_get_buffer(frame, 0), 0);
+    return frame;
+}
+
 Clip clip_generate(ClipRecipe recipe)
 {
     Clip clip = {0};
     assert_in_range(recipe.count, 0, MAX_CLIP_FRAMES);
     for (uint32_t random = recipe.seed; clip.count < recipe.count; clip.count++) {
-        AVFrame *frame = clip.frames[clip.count] = av_frame_alloc();
-        assert_non_null(frame);
-        frame->format = recipe.pix_fmt;
-        frame->width = recipe.width;
-        frame->height = recipe.height;
+        AVFrame *frame = frame_create(recipe.width, recipe.height, recipe.pix_fmt);
+        clip.frames[clip.count] = frame;
         frame->sample_aspect_ratio = (AVRational){1, 1};
         frame->pts = clip.count;
         FRAME_DURATION(frame) = 1;
         frame_set_fields(frame, recipe.scan, recipe.scan == SCAN_TOP_FIRST);
-        assert_int_equal(av_frame_get_buffer(frame, 0), 0);
         paint(frame, &recipe, clip.count, &random);
     }
     return clip;
+}
+
+Clip clip_of_noise(int width, int height, enum AVPixelFormat pix_fmt, int count)
+{
+    return clip_generate(
+        (ClipRecipe){width, height, pix_fmt, count, PATTERN_RANDOM, SCAN_PROGRESSIVE, test_seed()});
 }
 
 void clip_free(Clip *clip)
@@ -121,7 +134,7 @@ static Difference compare(const Clip *a, const Clip *b, const char *what)
             fail_msg("%s: %dx%d %s against %dx%d %s", name, one->width, one->height,
                      av_get_pix_fmt_name(one->format), other->width, other->height,
                      av_get_pix_fmt_name(other->format));
-        const VideoFormat format = format_of(one);
+        const VideoFormat format = frame_format(one);
         for (int plane = 0; plane < format.planes; plane++) {
             const int width = plane_width(&format, plane);
             for (int at = 0; at < width * plane_height(&format, plane); at++) {

@@ -55,6 +55,7 @@ int try_chain(const char *text, const char *options, const Clip *in, Clip *out, 
     av_dict_free(&parsed);
     if (status >= 0) {
         const json_t *figures = chain_timings(chain)->figures = json_array();
+        assert_non_null(figures);
         status = pump_chain(chain, in, out, error);
         out->figures = checksum(figures);
     }
@@ -71,6 +72,44 @@ Clip run_chain(const char *chain, const char *options, const Clip *in)
     if (try_chain(chain, options, in, &out, &error) < 0)
         fail_msg("%s (%s): %s", chain, options, error.message);
     return out;
+}
+
+int assert_refused(const char *chain, const Clip *in, const char *words)
+{
+    Clip out;
+    FlnError error;
+    const int status = try_chain(chain, "", in, &out, &error);
+    if (status >= 0 || !strstr(error.message, words))
+        fail_msg("%s: %s", chain, status >= 0 ? "it was not refused" : error.message);
+    return status;
+}
+
+static void assert_gives(const char *chain, const char *options, const Clip *in,
+                         const Clip *expected)
+{
+    char what[256];
+    (void)snprintf(what, sizeof what, "%s (%s)", chain, options);
+    Clip out = run_chain(chain, options, in);
+    assert_same_clips(&out, expected, what);
+    clip_free(&out);
+}
+
+void assert_gives_everywhere(const char *chain, const Clip *in, const Clip *expected)
+{
+    for (Isa isa = ISA_C; isa <= host_isa(); isa++) {
+        char options[16];
+        (void)snprintf(options, sizeof options, "isa=%s", isa_names[isa]);
+        assert_gives(chain, options, in, expected);
+    }
+    if (have_gpu())
+        assert_gives(chain, "place=gpu", in, expected);
+}
+
+void assert_same_everywhere(const char *chain, const Clip *in)
+{
+    Clip plain = run_chain(chain, "isa=c threads=1", in);
+    assert_gives_everywhere(chain, in, &plain);
+    clip_free(&plain);
 }
 
 static AVFilterContext *build_graph(AVFilterGraph *graph, const char *chain, const AVFrame *first,
