@@ -3,19 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-#include "study/lab.h"
+#include "study/ways.h"
 
-const char chart_style[] =
-    ":root{--paper:#fff;--ink:#1c2128;--soft:#57606a;--grid:#d8dee4;--c0:#0969da;--c1:#cf4a00;--c2:"
-    "#1a7f37;--c3:#6e7781;"
-    "--c4:#8250df;--c5:#bf3989;--c6:#9a6700;--c7:#0b8a8f;--c8:#a40e26;--c9:#5a7d00}"
-    "@media(prefers-color-scheme:dark){:root{--paper:#0d1117;--ink:#e6edf3;--soft:#9da7b3;--grid:#"
-    "30363d;--c0:#58a6ff;--c1:#ff8b4d;"
-    "--c2:#56d364;--c3:#9da7b3;--c4:#bc8cff;--c5:#ff9bce;--c6:#e3b341;--c7:#39c5cf;--c8:#ff7b72;--"
-    "c9:#b4d455}}"
-    "svg{background:var(--paper)}svg text{font:12px system-ui,sans-serif;fill:var(--ink)}"
-    "svg .title{font-size:14px;font-weight:600}svg .strong{font-weight:600}svg "
-    ".soft{fill:var(--soft)}svg .grid{stroke:var(--grid)}";
+const char chart_style[] = ":root{--paper:#fff;--ink:#1c2128;--soft:#57606a;--grid:#d8dee4;"
+                           "--c0:#0969da;--c1:#cf4a00;--c2:#1a7f37;--c3:#6e7781;--c4:#8250df;"
+                           "--c5:#bf3989;--c6:#9a6700;--c7:#0b8a8f;--c8:#a40e26;--c9:#5a7d00}"
+                           "@media(prefers-color-scheme:dark){"
+                           ":root{--paper:#0d1117;--ink:#e6edf3;--soft:#9da7b3;--grid:#30363d;"
+                           "--c0:#58a6ff;--c1:#ff8b4d;--c2:#56d364;--c3:#9da7b3;--c4:#bc8cff;"
+                           "--c5:#ff9bce;--c6:#e3b341;--c7:#39c5cf;--c8:#ff7b72;--c9:#b4d455}}"
+                           "svg{background:var(--paper)}"
+                           "svg text{font:12px system-ui,sans-serif;fill:var(--ink)}"
+                           "svg .title{font-size:14px;font-weight:600}"
+                           "svg .strong{font-weight:600}"
+                           "svg .soft{fill:var(--soft)}"
+                           "svg .halo{stroke:var(--paper);stroke-width:4px;paint-order:stroke}"
+                           "svg .grid{stroke:var(--grid)}";
 
 void axis_include(Axis *axis, double value)
 {
@@ -31,7 +34,7 @@ static double round_value(int index)
     return steps[index - 3 * decade] * pow(10, decade);
 }
 
-enum { ROUND_RANGE = 90 };
+enum { ROUND_RANGE = 90 }; /* indices on either side of 1 */
 
 void axis_settle(Axis *axis)
 {
@@ -120,11 +123,16 @@ void canvas_label(Page *page, double x, double y, const char *anchor, const char
     page_markup(page, "</text>");
 }
 
+double label_width(const char *text)
+{
+    return 6.8 * (double)strlen(text);
+}
+
 double canvas_legend(Page *page, const Names *series)
 {
     double x = 8, y = 42;
     for (int i = 0; i < series->count; i++) {
-        const double width = 34 + 6.8 * (double)strlen(series->items[i]);
+        const double width = 34 + label_width(series->items[i]);
         if (x + width > CANVAS_WIDTH) {
             x = 8;
             y += 18;
@@ -137,22 +145,4 @@ double canvas_legend(Page *page, const Names *series)
         x += width;
     }
     return y + 18;
-}
-
-Reading canvas_value(const Chart *chart, const json_t *row)
-{
-    const char *key = chart->key ? chart->key : "ms";
-    Reading value =
-        row_matches(row, chart->panel, NULL, NULL) ? reading_of(row, key) : (Reading){0};
-    if (value.row && chart->versus) {
-        const Reading rival =
-            find_reading(chart->rows, chart->panel, json_text_at(row, "label"), chart->versus, key);
-        const Estimate own = value.ms;
-        value = (Reading){
-            rival.row ? row : NULL,
-            {rival.ms.median / own.median, rival.ms.median / own.high, rival.ms.median / own.low}};
-    }
-    const double factor = chart->per_pixel ? 1e6 / av_clipd(json_number_at(row, "x"), 1, 1e12) : 1;
-    value.ms = (Estimate){value.ms.median * factor, value.ms.low * factor, value.ms.high * factor};
-    return value;
 }

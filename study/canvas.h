@@ -3,7 +3,8 @@
 
 #include "study/chart.h"
 
-enum { CANVAS_WIDTH = 720, MAX_SERIES = 10, MAX_MARKS = 24 };
+enum { CANVAS_WIDTH = 720, PLOT_LEFT = 72, PLOT_RIGHT = CANVAS_WIDTH - 44 };
+enum { MAX_SERIES = 10, MAX_MARKS = 24 };
 
 typedef struct Axis {
     double low, high; /* values; start from {INFINITY, 0} */
@@ -26,7 +27,7 @@ typedef struct Names {
 
 /* Its index, or -1 if the list is full. */
 int names_add(Names *names, const char *name, int most);
-/* The usual series keep their colours from chart to chart. */
+/* The usual series keep their colours, which are their WAY_ numbers, from chart to chart. */
 int series_colour(const char *series, int index);
 
 void canvas_begin(Page *page, const Chart *chart, double height);
@@ -34,7 +35,7 @@ void canvas_end(Page *page);
 /* `anchor` is start, middle or end. */
 void canvas_label(Page *page, double x, double y, const char *anchor, const char *style,
                   const char *text);
+/* Roughly, since the font is the reader's. */
+double label_width(const char *text);
 /* Returns where it ends; with no page, it only measures. */
 double canvas_legend(Page *page, const Names *series);
-/* The value that the chart plots for a row; its `row` is NULL if there is none. */
-Reading canvas_value(const Chart *chart, const json_t *row);

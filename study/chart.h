@@ -24,9 +24,10 @@ void chart_bars(Page *page, Chart chart);
 /* Sizes across and work per pixel up; each cell says who wins. Labels are "WORK at SIZE". */
 void chart_map(Page *page, Chart chart, const char *series);
 
+/* A device's ceilings, each 0 if it was not measured. */
 typedef struct Roof {
-    const char *name;
-    double bytes_rate, operation_rate; /* the second may be 0 for no limit */
+    const char *series;
+    double bytes_rate, operation_rate;
 } Roof;
 
 /* Operations a second against operations a byte, under the measured ceilings. */

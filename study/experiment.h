@@ -39,10 +39,3 @@ enum { RUNG_COUNT = 6 };
 extern const Rung rungs[RUNG_COUNT];
 
 void write_maps(Page *page);
-
-/* Starts a table with these headings, which end with NULL. */
-void table_begin(Page *page, const char *const *headings);
-void table_end(Page *page);
-/* A cell with how many times as fast `a` is as `b`. */
-void table_ratio(Page *page, Reading a, Reading b);
-void table_time(Page *page, Reading reading);

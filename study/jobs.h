@@ -1,12 +1,7 @@
 /* Whole transcodes, for the experiments that need codecs too. */
 #pragma once
 
-#include <limits.h>
-
 #include "study/lab.h"
-
-/* Writes interlaced MPEG-2 with a noisy tone into the lab's scratch folder. */
-int write_clip(const Lab *lab, Size size, int frames, char path[PATH_MAX], FlnError *error);
 
 /* Runs one transcode for an entry, and gives the seconds that its row should hold. */
 typedef int TimedJob(Lab *lab, const Entry *entry, const char *clip, double *seconds,

@@ -7,14 +7,10 @@
 #include "pipeline/placement.h"
 #include "study/stages/stages.h"
 
-const Way usual_ways[4] = {{QUAD_CORE, DEVICE_CPU},
-                           {NAIVE_GPU, DEVICE_GPU, OPT_ALL},
-                           {TUNED_GPU, DEVICE_GPU},
-                           {PLAIN_C, DEVICE_CPU, 0, 1, true}};
-
+enum { FULL_ROUNDS = 9, QUICK_ROUNDS = 3, MAX_FOOTAGE = 24 };
 /* Seconds for one entry. */
 static const double FULL_TIME = 0.4, QUICK_TIME = 0.05;
-/* Twelve frames loop, unless they would take more than this. */
+/* FOOTAGE_FRAMES loop, unless they would take more than this. */
 static const size_t FOOTAGE_BYTES = 160 << 20;
 
 void lab_add(Lab *lab, const Entry *entry, const Way *ways, int count)
@@ -32,9 +28,9 @@ void lab_add(Lab *lab, const Entry *entry, const Way *ways, int count)
     }
 }
 
-int lab_rounds(const Lab *lab)
+bool lab_can_run(const Lab *lab, const Entry *entry)
 {
-    return lab->is_quick ? 3 : 9;
+    return lab->gpu || entry->way.device == DEVICE_CPU;
 }
 
 Settings lab_settings(const Lab *lab, const Way *way)
@@ -85,25 +81,26 @@ json_t *lab_row(const Entry *entry, const Samples *seconds)
                      "runs", json_integer(seconds->count));
 }
 
+/* One race, and what its entrants borrow. */
 typedef struct Heat {
     Lab *lab;
     Race race;
     const Entry *entries[MAX_ENTRIES]; /* by entrant */
     Route *routes[MAX_ENTRIES];
-    Footage footage[MAX_LAB_FOOTAGE];
+    Footage footage[MAX_FOOTAGE];
     int footage_count;
 } Heat;
 
 static int find_footage(Heat *heat, const Entry *entry, const Footage **found, FlnError *error)
 {
-    const bool interlaced = strstr(entry->chain, "dif");
+    const bool interlaced = strstr(entry->chain, "bwdif") || strstr(entry->chain, "yadif");
     for (*found = heat->footage; *found < heat->footage + heat->footage_count; ++*found) {
         const VideoFormat *format = &(*found)->format;
         if (format->width == entry->size.width && format->height == entry->size.height &&
             format->interlaced == interlaced && (format->planes == 1) == entry->is_grey)
             return 0;
     }
-    assert(heat->footage_count < MAX_LAB_FOOTAGE);
+    assert(heat->footage_count < MAX_FOOTAGE);
     return lab_footage(heat->lab, entry->size, entry->is_grey, interlaced,
                        &heat->footage[heat->footage_count++], error);
 }
@@ -208,20 +205,15 @@ static int record(const Heat *heat, int index, FlnError *error)
     return json_array_append_new(heat->lab->rows, row) ? fail_memory(error) : status;
 }
 
-static bool can_run(const Lab *lab, const Entry *entry)
-{
-    return lab->gpu || entry->way.device == DEVICE_CPU;
-}
-
 static int run(Heat *heat, double weight, FlnError *error)
 {
     Lab *lab = heat->lab;
     for (const Entry *entry = lab->entries; entry < lab->entries + lab->entry_count; entry++)
-        TRY(can_run(lab, entry) ? enter(heat, entry, error) : 0);
+        TRY(lab_can_run(lab, entry) ? enter(heat, entry, error) : 0);
     heat->race.seconds = weight * heat->race.count * (lab->is_quick ? QUICK_TIME : FULL_TIME);
     TRY(race_run(&heat->race, error));
     for (int i = 0, index = 0; i < lab->entry_count; i++) {
-        if (can_run(lab, &lab->entries[i]))
+        if (lab_can_run(lab, &lab->entries[i]))
             TRY(record(heat, index++, error));
         else if (json_array_append_new(lab->rows, lab_row(&lab->entries[i], NULL)))
             return fail_memory(error);
@@ -231,9 +223,10 @@ static int run(Heat *heat, double weight, FlnError *error)
 
 int lab_run(Lab *lab, double weight, FlnError *error)
 {
-    Heat heat = {lab,
-                 {av_calloc(MAX_ENTRIES, sizeof(Entrant)), 0, lab_rounds(lab), 0, lab->between,
-                  lab->opaque}};
+    Heat heat = {lab, .race = {.entrants = av_calloc(MAX_ENTRIES, sizeof(Entrant)),
+                               .rounds = lab->is_quick ? QUICK_ROUNDS : FULL_ROUNDS,
+                               .between = lab->between,
+                               .opaque = lab->opaque}};
     const int status = heat.race.entrants ? run(&heat, weight, error) : fail_memory(error);
     for (int i = 0; i < heat.race.count; i++)
         route_close(&heat.routes[i]);

@@ -5,23 +5,7 @@
 #include "base/json.h"
 #include "pipeline/gpu/starter.h"
 #include "study/race.h"
-
-/* A way to run a chain. */
-typedef struct Way {
-    const char *series;
-    Device device;
-    unsigned without;
-    int threads; /* 0 for the quad-core's */
-    bool is_plain_c;
-} Way;
-
-#define QUAD_CORE "quad-core"
-#define PLAIN_C   "plain C, 1 thread"
-#define NAIVE_GPU "naive GPU"
-#define TUNED_GPU "tuned GPU"
-
-/* The tuned CPU and plain C; our model of a 2009 program, and the product. */
-extern const Way usual_ways[4];
+#include "study/ways.h"
 
 #define REFERENCE_CHAIN "bwdif=0,hqdn3d,unsharp,eq=contrast=1.1:saturation=1.2,scale=iw*2/3:-2"
 
@@ -41,7 +25,11 @@ typedef struct Entry {
     Way way;
 } Entry;
 
-enum { MAX_ENTRIES = 160, MAX_LAB_FOOTAGE = 24 };
+enum { MAX_ENTRIES = 160 };
+
+/* All that the scratch folder may hold. */
+#define SCRATCH_CLIP   "clip.mkv"
+#define SCRATCH_OUTPUT "out.mkv"
 
 typedef struct Lab {
     bool is_quick;
@@ -68,6 +56,6 @@ int lab_run(Lab *lab, double weight, FlnError *error);
 int lab_footage(const Lab *lab, Size size, bool is_grey, bool interlaced, Footage *footage,
                 FlnError *error);
 Settings lab_settings(const Lab *lab, const Way *way);
-int lab_rounds(const Lab *lab);
+bool lab_can_run(const Lab *lab, const Entry *entry);
 /* A row with the entry's description, and these times in seconds; with none, it is not measured. */
 json_t *lab_row(const Entry *entry, const Samples *seconds);

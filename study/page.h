@@ -1,11 +1,9 @@
-/* Writing the report. Results may come from anywhere, so whatever is read from them is escaped, and
- * whatever is missing or absurd counts as not measured. */
+/* Writing the report. Results may come from anywhere, so whatever is read from them is escaped. */
 #pragma once
 
 #include <libavutil/bprint.h>
 
-#include "base/json.h"
-#include "study/statistics.h"
+#include "study/reading.h"
 
 typedef struct Page {
     AVBPrint text;
@@ -23,29 +21,16 @@ PRINTF_LIKE(3) void page_element(Page *page, const char *tag, const char *format
 const char *figure_text(double value, char text[32]);
 #define FIGURE(value) figure_text(value, (char[32]){0})
 
-/* NULL if the experiment is not in the results. */
-const json_t *page_rows(const Page *page, const char *experiment);
-
-/* One row's time, in milliseconds. */
-typedef struct Reading {
-    const json_t *row; /* NULL if it was not measured */
-    Estimate ms;
-} Reading;
-
-/* `key` is "ms", or "kernels" for the kernels alone. */
-Reading reading_of(const json_t *row, const char *key);
-/* A NULL label or series matches any. */
-bool row_matches(const json_t *row, const char *panel, const char *label, const char *series);
-Reading find_reading(const json_t *rows, const char *panel, const char *label, const char *series,
-                     const char *key);
-
-/* -1 if `a` is faster beyond both intervals, 1 if slower, and 0 for a tie. */
-int compare_readings(Reading a, Reading b);
 /* "is 2.5 times as fast as", "ties with" or "takes 3 times as long as". */
 const char *relation_text(Reading a, Reading b, char text[64]);
 #define RELATION(a, b) relation_text(a, b, (char[64]){0})
 
-/* Along a panel's rows: the first of `series` from which it stays faster than `rival` to the end
- * (`sign` -1), or slower (1). NULL if there is none. */
-const json_t *find_crossing(const json_t *rows, const char *panel, const char *series,
-                            const char *rival, int sign);
+/* NULL if the experiment is not in the results. */
+const json_t *page_rows(const Page *page, const char *experiment);
+
+/* Starts a table with these headings, which end with NULL. */
+void table_begin(Page *page, const char *const *headings);
+void table_end(Page *page);
+/* A cell with how many times as fast `a` is as `b`. */
+void table_ratio(Page *page, Reading a, Reading b);
+void table_time(Page *page, Reading reading);

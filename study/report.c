@@ -1,7 +1,5 @@
 #include "study/report.h"
 
-#include <string.h>
-
 #include "base/file.h"
 #include "study/csv.h"
 #include "study/experiment.h"
@@ -11,15 +9,19 @@
 enum { MOST_ROWS = 2000 };
 
 static const char page_style[] =
-    "body{background:var(--paper);color:var(--ink);font:16px/1.5 "
-    "system-ui,sans-serif;max-width:46rem;margin:2rem auto;padding:0 1rem}"
-    "h2{margin-top:2.5rem;border-top:1px solid "
-    "var(--grid);padding-top:1rem}svg{width:100%;height:auto;margin-top:1rem}"
-    ".answer{font-size:1.1rem}.note{color:var(--soft);font-size:.9rem}.wide{overflow-x:auto}code{"
-    "overflow-wrap:anywhere}"
+    "body{background:var(--paper);color:var(--ink);font:16px/1.5 system-ui,sans-serif;"
+    "max-width:46rem;margin:2rem auto;padding:0 1rem}"
+    "h2{margin-top:2.5rem;border-top:1px solid var(--grid);padding-top:1rem}"
+    "svg{width:100%;height:auto;margin-top:1rem}"
+    "code{overflow-wrap:anywhere}"
     "table{border-collapse:collapse;width:100%;font-size:.88rem;margin:1rem 0}"
-    "th,td{text-align:left;vertical-align:top;padding:.3rem .5rem;border-bottom:1px solid "
-    "var(--grid)}.prose{min-width:11rem}";
+    "th,td{text-align:left;vertical-align:top;padding:.3rem .5rem;"
+    "border-bottom:1px solid var(--grid)}"
+    "td:first-child:not(.prose){white-space:nowrap}"
+    ".answer{font-size:1.1rem}"
+    ".note{color:var(--soft);font-size:.9rem}"
+    ".wide{overflow-x:auto}"
+    ".prose{min-width:11rem}";
 
 int report_check(const json_t *results, FlnError *error)
 {
@@ -84,21 +86,19 @@ static void write_method(Page *page)
     page_element(page, "h2", "Method");
     page_element(
         page, "p",
-        "Everything runs on the product's own engine, and every variant's output is checked "
-        "against the product's. After a "
-        "warm-up the variants take turns. Figures are medians; whiskers are distribution-free "
-        "confidence intervals of 95%% or more from six "
-        "runs up, and the whole range below that. Where two intervals overlap, it is a tie. A "
-        "ratio such as \"naive ÷ quad-core\" is of speeds.%s",
+        "Everything runs on the product's own engine. Where a chain runs alone, its variants must "
+        "all give the same output. After a warm-up the variants take turns. Figures are medians; "
+        "whiskers are distribution-free confidence intervals of 95%% or more from six runs up, and "
+        "the whole range below that. Where two intervals overlap, it is a tie. A ratio such as "
+        "\"naive ÷ quad-core\" is of speeds.%s",
         json_is_true(json_object_get(page->results, "quick"))
             ? " This was a quick run, with three short runs of each: expect wide intervals."
             : "");
     page_element(page, "p class=\"note\"",
                  "Published figures: a PC Watch column of 2009; Pegasys at NVISION 08 "
-                 "(news.mynavi.jp/article/20080901-nvision05/); "
-                 "Tom's Hardware, 2008 (tomshardware.com/reviews/nvidia-cuda-gpu,1954-11.html); "
-                 "and two blogs of the time. Their hardware and "
-                 "programs are gone, so shapes compare and times do not.");
+                 "(news.mynavi.jp/article/20080901-nvision05/); Tom's Hardware, 2008 "
+                 "(tomshardware.com/reviews/nvidia-cuda-gpu,1954-11.html); and two blogs of the "
+                 "time. Their hardware and programs are gone, so shapes compare and times do not.");
     page_markup(page, "<p class=\"note\">Command: ");
     page_element(page, "code", "%s", json_text_at(page->results, "command"));
     page_markup(page, "</p>\n");

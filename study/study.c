@@ -1,18 +1,16 @@
 #include "study/study.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include <libavutil/avstring.h>
 
 #include "base/file.h"
 #include "pipeline/machine.h"
+#include "study/ceilings.h"
+#include "study/cores.h"
 #include "study/modelled.h"
 #include "study/report.h"
-
-enum { QUAD = 4 };
 
 typedef struct Study {
     const StudyRequest *request;
@@ -23,64 +21,10 @@ typedef struct Study {
     int number, count;
 } Study;
 
-/* The lowest-numbered thread of the same physical core. */
-static size_t core_of(size_t cpu)
-{
-    char path[96], list[32] = "";
-    SET_TEXT(path, "/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu);
-    FILE *file = fopen(path, "re");
-    const bool is_known = file && fgets(list, sizeof list, file);
-    if (file)
-        (void)fclose(file);
-    return is_known ? strtoul(list, NULL, 10) % CPU_SETSIZE : cpu;
-}
-
-/* Before any thread starts, so that all inherit it. Returns how many cores there are. */
-static int confine_to_four_cores(FlnError *error)
-{
-    cpu_set_t allowed, chosen, cores;
-    CPU_ZERO(&chosen);
-    CPU_ZERO(&cores);
-    if (sched_getaffinity(0, sizeof allowed, &allowed))
-        return check(error, AVERROR(errno), "read the processor affinity");
-    for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&chosen) < QUAD; cpu++) {
-        const size_t core = CPU_ISSET(cpu, &allowed) ? core_of(cpu) : cpu;
-        if (CPU_ISSET(cpu, &allowed) && !CPU_ISSET(core, &cores)) {
-            CPU_SET(cpu, &chosen);
-            CPU_SET(core, &cores);
-        }
-    }
-    return sched_setaffinity(0, sizeof chosen, &chosen)
-               ? check(error, AVERROR(errno), "set the processor affinity")
-               : host_threads();
-}
-
 static int between(void *opaque, double done, FlnError *error)
 {
     const Study *study = opaque;
     return study->request->progress(study->running, study->number, study->count, done, error);
-}
-
-/* The CPU's is the rate at which its cores take a cheap stage through frames that outgrow a cache.
- */
-static int measure_ceilings(Lab *lab, json_t **described, FlnError *error)
-{
-    lab_add(lab, &(Entry){"ceiling", .chain = "eq=1.1:0:1.2", .size = {3840, 2160}}, usual_ways, 1);
-    TRY(lab_run(lab, 1, error));
-    const json_t *row = json_array_get(lab->rows, 0);
-    *described = json_pack("{s:f}", "cpu_memory_rate",
-                           1e3 * json_number_at(row, "bytes") / json_number_at(row, "ms_low"));
-    Ceilings card;
-    if (!lab->gpu)
-        return 0;
-    TRY(gpu_measure_ceilings(lab->gpu, &card, error));
-    *described = json_merged(
-        *described,
-        json_pack("{s:f,s:f,s:f,s:f,s:f,s:f,s:f}", "memory_rate", card.memory_rate,
-                  "operation_rate", card.operation_rate, "launch_queued", card.launch_queued,
-                  "launch_waited", card.launch_waited, "pageable_up_rate", card.up[0].rate,
-                  "pinned_up_rate", card.up[1].rate, "both_ways_rate", card.both_ways_rate));
-    return 0;
 }
 
 static json_t *describe_run(const Study *study, const char *no_gpu_because)
@@ -160,7 +104,7 @@ static int run_experiment(Study *study, const Experiment *experiment, FlnError *
 
 static void remove_scratch(const char *scratch)
 {
-    static const char *const names[] = {"clip.mkv", "out.mkv"};
+    static const char *const names[] = {SCRATCH_CLIP, SCRATCH_OUTPUT};
     char path[PATH_MAX];
     FlnError ignored;
     for (int i = 0; i < COUNT_OF(names); i++)

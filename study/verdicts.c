@@ -158,8 +158,7 @@ void write_verdicts(Page *page)
     table_end(page);
     page_element(page, "p class=\"note\"",
                  "A share is of the naive program's time for the chain at 1080i: from %.0f%% it is "
-                 "a main cause, and from %.0f%% a "
-                 "minor one. H1 to H4 and H6 are separate parts of that time; H5 is the CPU's gain "
-                 "on the same scale, and H7 overlaps the others.",
+                 "a main cause, and from %.0f%% a minor one. H1 to H4 and H6 are separate parts of "
+                 "that time; H5 is the CPU's gain on the same scale, and H7 overlaps the others.",
                  100 * MAIN_SHARE, 100 * MINOR_SHARE);
 }

@@ -3,13 +3,13 @@
 
 static int run(Lab *lab, FlnError *error)
 {
-    lab_add(lab, &(Entry){"blend", .chain = "overlay=pattern=1", .size = {1600, 1200}},
-            (const Way[]){usual_ways[0],
-                          usual_ways[3],
-                          {"GPU, pageable", DEVICE_GPU, OPT_ALL},
-                          {"GPU, pinned", DEVICE_GPU, OPT_ALL - OPT_PINNED},
-                          usual_ways[2]},
-            5);
+    const Way ways[] = {usual_ways[WAY_QUAD_CORE],
+                        usual_ways[WAY_PLAIN_C],
+                        {"GPU, pageable", DEVICE_GPU, OPT_ALL},
+                        {"GPU, pinned", DEVICE_GPU, OPT_ALL - OPT_PINNED},
+                        usual_ways[WAY_TUNED_GPU]};
+    lab_add(lab, &(Entry){"blend", .chain = "overlay=pattern=1", .size = {1600, 1200}}, ways,
+            COUNT_OF(ways));
     return lab_run(lab, 2, error);
 }
 

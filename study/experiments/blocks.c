@@ -13,7 +13,7 @@ static int run(Lab *lab, FlnError *error)
     for (int i = 0; i < COUNT_OF(sides); i++) {
         Entry entry = {"blocks", .chain = "unsharp=3:3:1", .size = {sides[i], sides[i]},
                        .is_grey = true, .times_kernels = true};
-        lab_add(lab, &entry, &usual_ways[3], 1);
+        lab_add(lab, &entry, &usual_ways[WAY_PLAIN_C], 1);
         lab_add(lab, &entry, threads, COUNT_OF(threads));
         for (int block = 0; block < COUNT_OF(blocks); block++) {
             SET_TEXT(entry.chain, "stencil=block=%d", 64 << block);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "pipeline/transcode.h"
+#include "study/clip.h"
 #include "study/jobs.h"
 
 const Way gpu_steps[GPU_STEP_COUNT] = {
@@ -25,7 +26,7 @@ static int transcode(Lab *lab, const Entry *entry, const char *clip, double *sec
                      FlnError *error)
 {
     char output[PATH_MAX];
-    TRY(path_join(output, lab->scratch, "out.mkv", error));
+    TRY(path_join(output, lab->scratch, SCRATCH_OUTPUT, error));
     const bool has_x264 = avcodec_find_encoder_by_name("libx264");
     const char *arguments[] = {"-vf",
                                entry->chain,
@@ -58,8 +59,8 @@ static void add_ways(Lab *lab, const char *panel, int format)
 {
     Entry entry = {panel, .chain = REFERENCE_CHAIN, .size = formats[format].size};
     SET_TEXT(entry.label, "%s", formats[format].label);
-    lab_add(lab, &entry, &usual_ways[0], 1);
-    lab_add(lab, &entry, &usual_ways[3], 1);
+    lab_add(lab, &entry, &usual_ways[WAY_QUAD_CORE], 1);
+    lab_add(lab, &entry, &usual_ways[WAY_PLAIN_C], 1);
     lab_add(lab, &entry, gpu_steps, GPU_STEP_COUNT);
 }
 
@@ -120,9 +121,8 @@ static void describe(Page *page, const json_t *rows)
 {
     page_element(page, "p class=\"note\"",
                  "The naive program uploads from pageable memory, launches, waits and downloads at "
-                 "every stage. Each "
-                 "step below it turns on one thing more; the last is fusion. Published: a 2.3 GHz "
-                 "quad-core finished slightly sooner than a GTX 260.");
+                 "every stage. Each step below it turns on one thing more; the last is fusion. "
+                 "Published: a 2.3 GHz quad-core finished slightly sooner than a GTX 260.");
     write_main_chart(page, false);
     write_panel(page, rows, "chain", "For the chain alone");
     chart_bars(page, (Chart){rows, "transcode",

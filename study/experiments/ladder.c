@@ -9,7 +9,7 @@ const Rung rungs[RUNG_COUNT] = {
     {"+ denoise", "bwdif=0,hqdn3d" RESIZE, "0.83"},
     {"+ sharpen", "bwdif=0,hqdn3d,unsharp" RESIZE, "2.11"},
     {"+ smart sharpen", "bwdif=0,hqdn3d,unsharp,cas" RESIZE, "4.43"},
-    {"+ colour", "bwdif=0,hqdn3d,unsharp,cas" COLOUR RESIZE, "not read; at best 4.46"},
+    {"+ colour", "bwdif=0,hqdn3d,unsharp,cas" COLOUR RESIZE, "unknown; at best 4.46"},
     {"+ nlmeans", "bwdif=0,hqdn3d,nlmeans=s=6,unsharp,cas" COLOUR RESIZE, "none"},
 };
 
@@ -20,7 +20,7 @@ static int run(Lab *lab, FlnError *error)
         SET_TEXT(entry.label, "%s", rungs[i].label);
         SET_TEXT(entry.chain, "%s", rungs[i].chain);
         /* `reach` times nlmeans in plain C, on smaller frames. */
-        lab_add(lab, &entry, usual_ways, i + 1 < RUNG_COUNT ? 4 : 3);
+        lab_add(lab, &entry, usual_ways, i + 1 < RUNG_COUNT ? USUAL_WAYS : FAST_WAYS);
     }
     return lab_run(lab, 1, error);
 }
@@ -39,7 +39,7 @@ static void describe(Page *page, const json_t *rows)
 {
     chart_lines(page,
                 (Chart){rows, "ladder", "Speed beside the quad-core as filters are added, 720x480",
-                        NULL, "times as fast as the quad-core", .versus = QUAD_CORE});
+                        NULL, "times as fast (logarithmic)", .versus = QUAD_CORE});
     table_begin(page, (const char *const[]){"Chain", "Published, 2008", "Naive ÷ quad-core",
                                             "Tuned ÷ quad-core", "Naive ÷ plain C", NULL});
     for (const Rung *rung = rungs; rung < rungs + RUNG_COUNT; rung++) {

@@ -23,7 +23,8 @@ static void add_stages(Lab *lab)
         Entry entry = {"stages", .size = work->search ? (Size){352, 288} : (Size){1920, 1080}};
         SET_TEXT(entry.label, "%s", work->name);
         SET_TEXT(entry.chain, "%s", work->chain);
-        lab_add(lab, &entry, usual_ways, work->search > (lab->is_quick ? 7 : 15) ? 3 : 4);
+        lab_add(lab, &entry, usual_ways,
+                work->search > (lab->is_quick ? 7 : 15) ? FAST_WAYS : USUAL_WAYS);
     }
 }
 
@@ -41,7 +42,7 @@ static void add_map(Lab *lab)
             Entry entry = {"map", .size = *size};
             SET_TEXT(entry.label, "%s at %dx%d", work->name, size->width, size->height);
             SET_TEXT(entry.chain, "%s", work->chain);
-            lab_add(lab, &entry, usual_ways, 3);
+            lab_add(lab, &entry, usual_ways, FAST_WAYS);
         }
     }
 }
@@ -67,19 +68,22 @@ void write_maps(Page *page)
 static void write_roofline(Page *page, const json_t *rows)
 {
     const json_t *ceilings = json_object_get(page->results, "ceilings");
-    const Roof roofs[] = {{"the quad-core's memory", json_number_at(ceilings, "cpu_memory_rate")},
-                          {"the card", json_number_at(ceilings, "memory_rate"),
+    const Roof roofs[] = {{QUAD_CORE, json_number_at(ceilings, "cpu_memory_rate"),
+                           json_number_at(ceilings, "cpu_operation_rate")},
+                          {TUNED_GPU, json_number_at(ceilings, "memory_rate"),
                            json_number_at(ceilings, "operation_rate")}};
     chart_roofline(page,
                    (Chart){rows, "stages",
                            "Each stage under the measured ceilings; on the GPU, its kernels alone",
-                           "operations for each byte read or written", "10⁹ operations a second"},
-                   roofs, roofs[1].bytes_rate > 0 ? 2 : 1);
+                           "operations for each byte read or written (logarithmic)",
+                           "10⁹ operations a second (logarithmic)"},
+                   roofs, COUNT_OF(roofs));
     page_element(page, "p class=\"note\"",
-                 "Operations are counted by each stage's definition, so a kernel that handles "
-                 "several samples in one "
-                 "instruction, or data that stays in a cache, can pass a ceiling. nlmeans runs at "
-                 "352x288, and the others at 1920x1080.");
+                 "An arithmetic ceiling is a loop of multiplies and adds in registers: in 16-bit "
+                 "vector lanes on the CPU, and in 32 bits on the card. The CPU's memory ceiling is "
+                 "eq at 3840x2160. Operations are counted by each stage's definition, so code that "
+                 "takes a short cut or narrower lanes, or data that stays in a cache, can pass a "
+                 "ceiling. nlmeans runs at 352x288, and the others at 1920x1080.");
 }
 
 static void describe(Page *page, const json_t *rows)

@@ -1,10 +1,12 @@
 /* How long a clip repays starting CUDA. Each run is a process of its own, as a user's is. */
 #include "study/experiment.h"
 
+#include <errno.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "study/clip.h"
 #include "study/jobs.h"
 
 static int run_program(Lab *lab, const Entry *entry, const char *clip, double *seconds,
@@ -24,10 +26,11 @@ static int run_program(Lab *lab, const Entry *entry, const char *clip, double *s
         error,
         AVERROR(posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char **)arguments, environ)),
         "start framelane"));
-    const bool has_worked = waitpid(child, &outcome, 0) == child && !outcome;
+    while (waitpid(child, &outcome, 0) < 0)
+        if (errno != EINTR)
+            return check(error, AVERROR(errno), "wait for framelane");
     *seconds = seconds_since(start);
-    return has_worked ? 0
-                      : fail(error, AVERROR_EXTERNAL, "a transcode of the study's clip failed.");
+    return outcome ? fail(error, AVERROR_EXTERNAL, "a transcode of the study's clip failed.") : 0;
 }
 
 static int run(Lab *lab, FlnError *error)
@@ -39,7 +42,8 @@ static int run(Lab *lab, FlnError *error)
     for (int frames = 4; frames <= longest; frames *= lab->is_quick ? 16 : 4) {
         Entry entry = {"length", .x = frames, .chain = REFERENCE_CHAIN, .size = size};
         SET_TEXT(entry.label, "%d", frames);
-        lab_add(lab, &entry, (const Way[]){usual_ways[0], usual_ways[2]}, 2);
+        lab_add(lab, &entry, (const Way[]){usual_ways[WAY_QUAD_CORE], usual_ways[WAY_TUNED_GPU]},
+                2);
     }
     return lab_run_jobs(lab, run_program, clip, error);
 }

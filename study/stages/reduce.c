@@ -67,13 +67,6 @@ static int read_result(const Stage *stage, const void *result, Figure figures[MA
     return 1;
 }
 
-static double operations(const Stage *stage, int plane)
-{
-    (void)stage;
-    (void)plane;
-    return 1;
-}
-
 const StageClass reduce_stage = {
     .name = "reduce",
     .summary = "the mean of luma, by a textbook reduction",
@@ -82,5 +75,4 @@ const StageClass reduce_stage = {
     .configure = configure,
     .describe_launches = describe_launches,
     .read_result = read_result,
-    .operations = operations,
 };

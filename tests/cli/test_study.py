@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import xml.etree.ElementTree as xml
@@ -24,6 +25,9 @@ class Study(Case):
         self.assertEqual({(row["device"], row["measured"], "ms" in row)
                           for row in experiment["rows"]},
                          {("cpu", True, True), ("gpu", False, False)})
+        self.assertEqual({key for key, rate in results["ceilings"].items() if rate > 0},
+                         {"cpu_memory_rate"} if results["isa"] == "c"
+                         else {"cpu_memory_rate", "cpu_operation_rate"})
         page = Path("out/report.html").read_text()
         self.assertIn("Not measured: 3 of 5 rows", page)
         self.assertIn("modelled, not measured", page)
@@ -66,6 +70,16 @@ class Reports(Case):
 
         self.assertIn("Reproduced:", self.draw(set_cpu(0.001)))
         self.assertIn("Not reproduced on this machine", self.draw(set_cpu(1000)))
+
+    def test_only_measured_ceilings_are_drawn(self):
+        def labels(**ceilings):
+            page = self.draw(lambda results, _: results.update(ceilings=ceilings))
+            return re.findall(r">((?:memory|arithmetic), [^<]*)</text>", page)
+
+        self.assertEqual(labels(), [])
+        self.assertEqual(labels(cpu_memory_rate=4e10), ["memory, 40 GB/s"])
+        self.assertEqual(labels(cpu_memory_rate=4e10, cpu_operation_rate=7e11),
+                         ["memory, 40 GB/s", "arithmetic, 700"])
 
     def test_text_stays_text(self):
         def change(results, rows):
