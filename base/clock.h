@@ -3,11 +3,13 @@
 #include <stdint.h>
 #include <time.h>
 
+enum { NS_A_SECOND = 1000000000 };
+
 static inline int64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    return (int64_t)now.tv_sec * NS_A_SECOND + now.tv_nsec;
 }
 
 static inline int64_t now_ns(void)
@@ -17,7 +19,7 @@ static inline int64_t now_ns(void)
 
 static inline double seconds_of(int64_t ns)
 {
-    return (double)ns / 1e9;
+    return (double)ns / NS_A_SECOND;
 }
 
 static inline double seconds_since(int64_t start_ns)

@@ -22,6 +22,13 @@
 /* Older filters pass a frame's duration on untouched, even when they change its clock. */
 #define FILTERS_KEEP_DURATIONS_TRUE FFMPEG_6_0
 
+/* av_dict_iterate(), which 5.1 lacks. */
+static inline const AVDictionaryEntry *next_entry(const AVDictionary *dictionary,
+                                                  const AVDictionaryEntry *entry)
+{
+    return av_dict_get(dictionary, "", entry, AV_DICT_IGNORE_SUFFIX);
+}
+
 static inline bool frame_is_interlaced(const AVFrame *frame)
 {
 #if FFMPEG_6_1
@@ -108,11 +115,3 @@ int stream_add_side_data(AVStream *stream, enum AVPacketSideDataType type, const
 int stream_copy_parameters(AVStream *to, const AVStream *from);
 /* Gives an encoder that is not yet open the static HDR data of its first frame. */
 int encoder_describe_hdr(AVCodecContext *encoder, const AVFrame *frame);
-
-/* What describes a whole stream, and may come with the container or with the frames. */
-enum { STATIC_SIDE_DATA_COUNT = 6 };
-
-extern const struct StaticSideData {
-    enum AVPacketSideDataType in_stream;
-    enum AVFrameSideDataType in_frame;
-} static_side_data[STATIC_SIDE_DATA_COUNT];

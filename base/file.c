@@ -11,10 +11,27 @@
 
 #include "base/clock.h"
 
+int check_file(FlnError *error, int status, const char *action, const char *path)
+{
+    return status < 0 ? fail(error, status, "cannot %s %s: %s.", action, path, av_err2str(status))
+                      : 0;
+}
+
 int fail_file(FlnError *error, const char *action, const char *path)
 {
-    const int status = AVERROR(errno > 0 ? errno : EIO);
-    return fail(error, status, "cannot %s %s: %s.", action, path, av_err2str(status));
+    return check_file(error, AVERROR(errno > 0 ? errno : EIO), action, path);
+}
+
+int fail_exists(FlnError *error, const char *path)
+{
+    return fail(error, AVERROR(EEXIST),
+                "%s already exists. Add -y to replace it, or choose another name.", path);
+}
+
+int fail_is_input(FlnError *error, const char *path)
+{
+    return fail(error, AVERROR(EEXIST),
+                "%s is the input itself. Choose another name for the output.", path);
 }
 
 int file_read(const char *path, size_t limit, char **text, size_t *size, FlnError *error)
@@ -38,8 +55,8 @@ int file_read(const char *path, size_t limit, char **text, size_t *size, FlnErro
 int file_create_temporary(const char *path, char temporary[PATH_MAX], FlnError *error)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    /* A name has 255 bytes at most; cut between characters. */
-    size_t kept = FFMIN(strlen(name), (size_t)200);
+    /* Leave room in a name for the ending, and cut between characters. */
+    size_t kept = FFMIN(strlen(name), NAME_MAX - strlen(".12345678.unfinished"));
     while (kept && (name[kept] & 0xC0) == 0x80)
         kept--;
     for (int attempt = 0; attempt < 100; attempt++) {
@@ -93,6 +110,29 @@ int file_check_writable(const char *path, FlnError *error)
     return 0;
 }
 
+int file_check_output(const char *path, const char *input, bool may_replace, FlnError *error)
+{
+    struct stat info;
+    /* A link that leads nowhere is in the way too. */
+    if ((stat(path, &info) && lstat(path, &info)) || file_is_special(path))
+        return 0;
+    if (S_ISDIR(info.st_mode))
+        return fail(error, AVERROR(EISDIR), "%s is a folder. Give the output a file's name.", path);
+    if (file_is_same(path, is_standard_stream(input, STDIN_FILENO) ? "/dev/stdin" : input))
+        return fail_is_input(error, path);
+    return may_replace ? 0 : fail_exists(error, path);
+}
+
+int file_check_aside(const char *option, const char *path, const char *input, const char *output,
+                     FlnError *error)
+{
+    if (file_is_same(path, input) || file_is_same(path, output) || !strcmp(path, output))
+        return fail_usage(error,
+                          "%s %s would overwrite the input or the output. Choose another name.",
+                          option, path);
+    return 0;
+}
+
 bool file_is_special(const char *path)
 {
     struct stat info;
@@ -113,7 +153,7 @@ bool file_is_same(const char *a, const char *b)
 bool is_standard_stream(const char *path, int descriptor)
 {
     return !strcmp(path, "-") || !strcmp(path, "pipe:") ||
-           !strcmp(path, descriptor ? "pipe:1" : "pipe:0");
+           !strcmp(path, descriptor == STDOUT_FILENO ? "pipe:1" : "pipe:0");
 }
 
 int folder_create(const char *path, FlnError *error)

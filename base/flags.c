@@ -36,59 +36,66 @@ static bool class_has(const AVClass *class, const char *name, int required)
     return class && av_opt_find(&class, name, NULL, required, AV_OPT_SEARCH_FAKE_OBJ);
 }
 
-static int take(Flag *flag, AVDictionary **options, FlnError *error)
+static int gather(Flag *flag, AVDictionary **options)
 {
     flag->is_used = true;
     /* Flags that begin with a sign add to what was given before, as in FFmpeg. */
     const char *value = flag->value;
     const bool adds = strstr(flag->name, "flags") && (*value == '+' || *value == '-');
-    return av_dict_set(options, flag->name, value, adds ? AV_DICT_APPEND : 0) < 0
-               ? fail_memory(error)
-               : 0;
+    return av_dict_set(options, flag->name, value, adds ? AV_DICT_APPEND : 0);
 }
 
-int flags_for_codec(Flags *flags, const AVCodec *codec, AVFormatContext *container,
-                    AVStream *stream, AVDictionary **options, FlnError *error)
+static int set_option(void *object, const AVDictionaryEntry *option, FlnError *error)
+{
+    const int status = av_opt_set(object, option->key, option->value, AV_OPT_SEARCH_CHILDREN);
+    if (status == AVERROR(ENOMEM))
+        return fail_memory(error);
+    const AVOption *known = av_opt_find(object, option->key, NULL, 0, AV_OPT_SEARCH_CHILDREN);
+    if (status == AVERROR(ERANGE) && known)
+        return fail_usage(error, "-%s %s is out of range: it must be from %g to %g.", option->key,
+                          option->value, known->min, known->max);
+    return status < 0 ? fail_usage(error, "-%s cannot be \"%s\".", option->key, option->value) : 0;
+}
+
+/* Frees the options. `gathered` is how the gathering went. */
+static int set_options(void *object, AVDictionary **options, int gathered, FlnError *error)
+{
+    int status = gathered < 0 ? fail_memory(error) : 0;
+    for (const AVDictionaryEntry *option = NULL;
+         status >= 0 && (option = next_entry(*options, option));)
+        status = set_option(object, option, error);
+    av_dict_free(options);
+    return status;
+}
+
+int flags_apply_to_codec(Flags *flags, AVCodecContext *codec, AVFormatContext *container,
+                         AVStream *stream, FlnError *error)
 {
     const int direction =
-        av_codec_is_encoder(codec) ? AV_OPT_FLAG_ENCODING_PARAM : AV_OPT_FLAG_DECODING_PARAM;
-    const int medium = codec->type == AVMEDIA_TYPE_VIDEO   ? AV_OPT_FLAG_VIDEO_PARAM
-                       : codec->type == AVMEDIA_TYPE_AUDIO ? AV_OPT_FLAG_AUDIO_PARAM
-                                                           : AV_OPT_FLAG_SUBTITLE_PARAM;
-    for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        av_codec_is_encoder(codec->codec) ? AV_OPT_FLAG_ENCODING_PARAM : AV_OPT_FLAG_DECODING_PARAM;
+    const int medium = codec->codec_type == AVMEDIA_TYPE_VIDEO   ? AV_OPT_FLAG_VIDEO_PARAM
+                       : codec->codec_type == AVMEDIA_TYPE_AUDIO ? AV_OPT_FLAG_AUDIO_PARAM
+                                                                 : AV_OPT_FLAG_SUBTITLE_PARAM;
+    AVDictionary *options = NULL;
+    int status = 0;
+    for (Flag *flag = flags->items; status >= 0 && flag < flags->items + flags->count; flag++)
         if (!flag->is_ours && applies(flag, container, stream) &&
-            (class_has(avcodec_get_class(), flag->name, direction | medium) ||
-             class_has(codec->priv_class, flag->name, 0)))
-            TRY(take(flag, options, error));
-    return 0;
+            (class_has(codec->av_class, flag->name, direction | medium) ||
+             class_has(codec->codec->priv_class, flag->name, 0)))
+            status = gather(flag, &options);
+    return set_options(codec, &options, status, error);
 }
 
-int flags_for_format(Flags *flags, const AVClass *format_class, AVDictionary **options,
-                     FlnError *error)
+int flags_apply_to_muxer(Flags *flags, AVFormatContext *container, FlnError *error)
 {
-    for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+    AVDictionary *options = NULL;
+    int status = 0;
+    for (Flag *flag = flags->items; status >= 0 && flag < flags->items + flags->count; flag++)
         if (!flag->is_ours && !*flag->specifier &&
-            (class_has(avformat_get_class(), flag->name, 0) ||
-             class_has(format_class, flag->name, 0)))
-            TRY(take(flag, options, error));
-    return 0;
-}
-
-int options_apply(void *object, const AVDictionary *options, FlnError *error)
-{
-    for (const AVDictionaryEntry *option = NULL;
-         (option = av_dict_get(options, "", option, AV_DICT_IGNORE_SUFFIX));) {
-        const int status = av_opt_set(object, option->key, option->value, AV_OPT_SEARCH_CHILDREN);
-        if (status == AVERROR(ENOMEM))
-            return fail_memory(error);
-        const AVOption *known = av_opt_find(object, option->key, NULL, 0, AV_OPT_SEARCH_CHILDREN);
-        if (status == AVERROR(ERANGE) && known)
-            return fail_usage(error, "-%s %s is out of range: it must be from %g to %g.",
-                              option->key, option->value, known->min, known->max);
-        if (status < 0)
-            return fail_usage(error, "-%s cannot be \"%s\".", option->key, option->value);
-    }
-    return 0;
+            (class_has(container->av_class, flag->name, 0) ||
+             class_has(container->oformat->priv_class, flag->name, 0)))
+            status = gather(flag, &options);
+    return set_options(container, &options, status, error);
 }
 
 int flags_check_used(const Flags *flags, const char *takers, FlnError *error)

@@ -111,17 +111,21 @@ bool pix_fmt_is_native(enum AVPixelFormat pix_fmt)
 
 enum AVPixelFormat pix_fmt_nearest_native(enum AVPixelFormat pix_fmt)
 {
-    /* Every palette has room for alpha, and almost none uses it. */
     if (pix_fmt == AV_PIX_FMT_PAL8)
         return AV_PIX_FMT_YUV444P;
-    const bool has_alpha = av_pix_fmt_desc_get(pix_fmt)->flags & AV_PIX_FMT_FLAG_ALPHA;
     return avcodec_find_best_pix_fmt_of_list(native_formats, pix_fmt_without_range(pix_fmt),
-                                             has_alpha, NULL);
+                                             pix_fmt_has_alpha(pix_fmt), NULL);
 }
 
 bool pix_fmt_is_rgb(enum AVPixelFormat pix_fmt)
 {
     return av_pix_fmt_desc_get(pix_fmt)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
+}
+
+bool pix_fmt_has_alpha(enum AVPixelFormat pix_fmt)
+{
+    return pix_fmt != AV_PIX_FMT_PAL8 &&
+           av_pix_fmt_desc_get(pix_fmt)->flags & AV_PIX_FMT_FLAG_ALPHA;
 }
 
 enum AVColorSpace format_matrix(const VideoFormat *format)

@@ -13,7 +13,7 @@ enum { MAX_PLANES = 4, MAX_SIDE = 16384 };
 
 typedef struct VideoFormat {
     int width, height;
-    enum AVPixelFormat pix_fmt; /* for frames on the card, the layout that they have there */
+    enum AVPixelFormat pix_fmt; /* for frames on the card, their planar equal */
     enum AVColorRange range;
     enum AVColorSpace matrix;
     enum AVChromaLocation siting;
@@ -44,6 +44,8 @@ enum AVPixelFormat pix_fmt_without_range(enum AVPixelFormat pix_fmt);
 /* How NVDEC and NVENC hold a planar format, or AV_PIX_FMT_NONE where we cannot repack that. */
 enum AVPixelFormat pix_fmt_on_card(enum AVPixelFormat planar);
 bool pix_fmt_is_rgb(enum AVPixelFormat pix_fmt); /* paletted too */
+/* Not for a palette: each has room for alpha, and almost none uses it. */
+bool pix_fmt_has_alpha(enum AVPixelFormat pix_fmt);
 
 /* The matrix that players assume for this picture if it names none. */
 enum AVColorSpace format_matrix(const VideoFormat *format);

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 
+enum { MAX_JSON_BYTES = 16 << 20 };
 enum { FORMAT_VERSION = 1, DUMP_FLAGS = JSON_INDENT(2) | JSON_REAL_PRECISION(7) };
 
 static json_t *unless_failed(json_t *container, int failed)

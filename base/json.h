@@ -27,8 +27,6 @@ int json_to_text(json_t *document, char **text, FlnError *error);
 /* Replaces the file in one step, so that a reader never sees half of it. */
 int json_save(const json_t *document, const char *path, FlnError *error);
 
-enum { MAX_JSON_BYTES = 16 << 20 };
-
 /* Reads a document of ours, and checks its "format" and its "kind". */
 int json_load_kind(json_t **document, const char *path, const char *kind, FlnError *error);
 int json_parse_kind(json_t **document, const char *text, size_t size, const char *kind,

@@ -32,7 +32,7 @@ static bool takes(const AVFilter *filter, enum AVMediaType type)
     return avfilter_filter_pad_count(filter, 0) && avfilter_pad_get_type(filter->inputs, 0) == type;
 }
 
-void lavfi_offer_names(enum AVMediaType type, Nearest *nearest)
+static void offer_names(enum AVMediaType type, Nearest *nearest)
 {
     void *state = NULL;
     for (const AVFilter *filter; (filter = av_filter_iterate(&state));)
@@ -50,7 +50,7 @@ int lavfi_check(enum AVMediaType type, const FilterSpec *filter, Nearest nearest
 {
     const AVFilter *found = avfilter_get_by_name(filter->name);
     if (!found) {
-        lavfi_offer_names(type, &nearest);
+        offer_names(type, &nearest);
         error_set(error, "there is no %s filter \"%s\".", av_get_media_type_string(type),
                   filter->name);
         nearest_suggest(&nearest, error);

@@ -8,8 +8,6 @@
 
 /* Whether the filter has the option nearest->word. Offers its other options as candidates. */
 bool lavfi_has_option(const char *filter, Nearest *nearest);
-/* Offers every filter whose first input is of this type. */
-void lavfi_offer_names(enum AVMediaType type, Nearest *nearest);
 
 /* Adds a filter after *last, and makes it the last. It must have one input and one output of
  * this type. */

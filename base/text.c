@@ -74,6 +74,20 @@ int parse_time(const char *name, const char *text, int64_t *value, FlnError *err
     return 0;
 }
 
+int parse_rate(const char *text, AVRational *rate, FlnError *error)
+{
+    if (av_parse_video_rate(rate, text) < 0)
+        return fail_usage(error, "-r takes a rate such as 25 or 30000/1001, not \"%s\".", text);
+    return 0;
+}
+
+int parse_dimensions(const char *name, const char *text, int *width, int *height, FlnError *error)
+{
+    if (av_parse_video_size(width, height, text) < 0)
+        return fail_usage(error, "%s takes a size such as 1280x720, not \"%s\".", name, text);
+    return 0;
+}
+
 int parse_choice(const char *name, const char *text, const char *const *choices, FlnError *error)
 {
     for (int i = 0; choices[i]; i++)

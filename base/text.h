@@ -18,6 +18,10 @@ void nearest_suggest(const Nearest *nearest, FlnError *error);
 int parse_int(const char *name, const char *text, int min, int max, int *value, FlnError *error);
 /* Seconds, or [HH:]MM:SS[.m], as microseconds. */
 int parse_time(const char *name, const char *text, int64_t *value, FlnError *error);
+/* Frames a second, for -r. */
+int parse_rate(const char *text, AVRational *rate, FlnError *error);
+/* WxH, or one of FFmpeg's names for a size. */
+int parse_dimensions(const char *name, const char *text, int *width, int *height, FlnError *error);
 /* The index of `text` in a NULL-terminated list. */
 int parse_choice(const char *name, const char *text, const char *const *choices, FlnError *error);
 

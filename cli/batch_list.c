@@ -40,6 +40,11 @@ static int add_entry(Walk *walk, const FTSENT *file, const char *relative)
     return fail_memory(walk->error);
 }
 
+static bool is_out_folder(const Walk *walk, const struct stat *info)
+{
+    return info->st_ino == walk->out_info.st_ino && info->st_dev == walk->out_info.st_dev;
+}
+
 static int visit(Walk *walk, FTS *tree, FTSENT *file, size_t root_length)
 {
     const char *extension = path_extension(file->fts_name);
@@ -48,15 +53,13 @@ static int visit(Walk *walk, FTS *tree, FTSENT *file, size_t root_length)
         !is_hidden && *extension && av_match_name(extension + 1, VIDEO_EXTENSIONS);
     switch (file->fts_info) {
     case FTS_D:
-        if (is_hidden || (file->fts_level && file->fts_statp->st_ino == walk->out_info.st_ino &&
-                          file->fts_statp->st_dev == walk->out_info.st_dev))
-            fts_set(tree, file, FTS_SKIP);
+        if (is_hidden || (file->fts_level && is_out_folder(walk, file->fts_statp)))
+            return fts_set(tree, file, FTS_SKIP) ? fail_file(walk->error, "read", file->fts_path)
+                                                 : 0;
         return 0;
     case FTS_F:
         if (!file->fts_level)
-            return add_entry(walk, file,
-                             strrchr(file->fts_path, '/') ? strrchr(file->fts_path, '/') + 1
-                                                          : file->fts_path);
+            return add_entry(walk, file, av_basename(file->fts_path));
         if (is_video)
             return add_entry(walk, file,
                              file->fts_path + root_length +
@@ -89,6 +92,9 @@ static int walk_root(Walk *walk, const char *root)
     int status = 0;
     for (FTSENT *file; status >= 0 && (file = fts_read(tree));)
         status = visit(walk, tree, file, root_length);
+    /* At the true end, fts_read() clears errno. */
+    if (status >= 0 && errno)
+        status = fail_file(walk->error, "read", root);
     fts_close(tree);
     return status;
 }
@@ -171,8 +177,7 @@ int list_entries(EntryList *list, const Job *job, const char *out, const char *e
         return fail_file(error, "read", out);
     for (int i = 0; i < job->name_count; i++) {
         struct stat info;
-        if (!stat(job_name(job, i), &info) && info.st_ino == walk.out_info.st_ino &&
-            info.st_dev == walk.out_info.st_dev)
+        if (!stat(job_name(job, i), &info) && is_out_folder(&walk, &info))
             return fail_usage(error, "--out is the input folder itself, so outputs could not be "
                                      "told from inputs. Choose another.");
         TRY(walk_root(&walk, job_name(job, i)));

@@ -101,8 +101,7 @@ static bool is_worth_showing(void *object, int level)
         class->get_category ? class->get_category(object) : class->category;
     if (category == AV_CLASS_CATEGORY_FILTER)
         return true;
-    /* A parser's context counts as an encoder's, and a muxer that is only being tried has no name.
-     */
+    /* A parser's context counts as an encoder's, and a muxer on trial has no name. */
     const bool is_writing =
         (class == avcodec_get_class() ? av_codec_is_encoder(((AVCodecContext *)object)->codec)
                                       : category == AV_CLASS_CATEGORY_ENCODER) ||
@@ -148,6 +147,7 @@ static void on_signal(int number)
         return;
     console.signal = number;
     console_interrupted = true;
+    /* Later than a transcode gives up on its threads, and within the two seconds promised. */
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {1, 800000}}, NULL);
 }
 
@@ -174,7 +174,7 @@ int console_configure(Job *job, FlnError *error)
         const int index =
             parse_choice("-v", strchr(level, '+') ? strrchr(level, '+') + 1 : level, levels, error);
         TRY(index);
-        console.level = AV_LOG_QUIET + 8 * index;
+        console.level = AV_LOG_QUIET + index * (AV_LOG_PANIC - AV_LOG_QUIET);
     }
     av_log_set_level(console.level);
     console.shows_status =

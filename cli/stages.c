@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "filters/stage.h"
 #include "pipeline/plain.h"
+#include "pipeline/route.h"
 
 static void describe_values(const Option *option, char *text, size_t size)
 {
@@ -67,10 +68,7 @@ static int check_name(const char *name, FlnError *error)
                           "filter=%s\" describes it.",
                           name, name);
     Nearest nearest = {.word = name};
-    for (int i = 0; stage_classes[i]; i++)
-        nearest_offer(&nearest, stage_classes[i]->name);
-    for (const PlainName *plain = plain_names; plain->name; plain++)
-        nearest_offer(&nearest, plain->name);
+    route_offer_names(&nearest);
     error_set(error, "there is no stage \"%s\".", name);
     nearest_suggest(&nearest, error);
     return FLN_ERROR_USAGE;

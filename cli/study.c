@@ -1,6 +1,5 @@
 #include "study/study.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"

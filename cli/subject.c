@@ -1,16 +1,13 @@
 #include "cli/subject.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include <libavutil/parseutils.h>
-
+#include "base/text.h"
 #include "pipeline/footage.h"
 
 int parse_size(const char *text, VideoFormat *format, FlnError *error)
 {
-    if (av_parse_video_size(&format->width, &format->height, text) < 0)
-        return fail_usage(error, "--size takes a size such as 1920x1080, not \"%s\".", text);
+    TRY(parse_dimensions("--size", text, &format->width, &format->height, error));
     return format_check_size(format->width, format->height, error);
 }
 
@@ -30,8 +27,7 @@ int imagine_format(Job *job, const char *size, VideoFormat *format, FlnError *er
     *format = footage_format(1, 1, pix_fmt,
                              strstr(chain, "bwdif") || strstr(chain, "yadif") ||
                                  strstr(chain, "deinterlace"));
-    if (rate && av_parse_video_rate(&format->frame_rate, rate) < 0)
-        return fail_usage(error, "-r takes a rate such as 25 or 30000/1001, not \"%s\".", rate);
+    TRY(rate ? parse_rate(rate, &format->frame_rate, error) : 0);
     format->time_base = av_inv_q(format->frame_rate);
     return parse_size(size, format, error);
 }

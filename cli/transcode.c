@@ -96,14 +96,13 @@ static int open_progress(Job *job, FILE **file, FlnError *error)
                                  "-progress. Use --report FILE.");
     if (!path)
         return 0;
-    if ((job->input && file_is_same(path, job->input)) ||
-        (job->name_count && (file_is_same(path, job_name(job, 0)) ||
-                             (!uses_stdout && !strcmp(path, job_name(job, 0))))))
-        return fail_usage(error, "-progress %s would overwrite the input or the output.", path);
-    *file = is_standard_stream(path, STDOUT_FILENO) ? stdout
-            : !strcmp(path, "pipe:2")               ? stderr
-                                                    : fopen(path, "we");
-    return *file ? 0 : fail_file(error, "write", path);
+    if (is_standard_stream(path, STDOUT_FILENO) || !strcmp(path, "pipe:2")) {
+        *file = is_standard_stream(path, STDOUT_FILENO) ? stdout : stderr;
+        return 0;
+    }
+    TRY(file_check_aside("-progress", path, job->input ? job->input : "",
+                         job->name_count ? job_name(job, 0) : "", error));
+    return (*file = fopen(path, "we")) ? 0 : fail_file(error, "write", path);
 }
 
 static int run(Job *job, FlnError *error)

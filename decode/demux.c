@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "base/stream.h"
 
 enum { PIPE_BUFFER = 1 << 18, POLL_MS = 100 };
 
@@ -139,8 +140,7 @@ static int open_container(Demuxer *demuxer, const char *path, Flags *flags, AVDi
         return fail(error, AVERROR_INVALIDDATA,
                     "cannot read %s: it is not a media file, or its header is damaged.",
                     demuxer->name);
-    if (status < 0)
-        return fail(error, status, "cannot read %s: %s.", demuxer->name, av_err2str(status));
+    TRY(check_file(error, status, "read", demuxer->name));
     for (Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
         flag->is_used |=
             demuxer_option_name(flag) && !av_dict_get(*options, demuxer_option_name(flag), NULL, 0);
@@ -172,13 +172,13 @@ int demuxer_open(Demuxer *demuxer, const char *path, Flags *flags, const atomic_
     demuxer->open_file = demuxer->container->io_open;
     demuxer->container->io_open = open_and_count;
     AVDictionary *options = NULL;
-    int status = open_container(demuxer, path, flags, &options, error);
+    const int status = open_container(demuxer, path, flags, &options, error);
     av_dict_free(&options);
     TRY(status);
     /* Before as well as after, since looking at the streams decodes frames. */
     TRY(check_sizes(demuxer, error));
-    if ((status = avformat_find_stream_info(demuxer->container, NULL)) < 0)
-        return fail(error, status, "cannot read %s: %s.", demuxer->name, av_err2str(status));
+    TRY(check_file(error, avformat_find_stream_info(demuxer->container, NULL), "read",
+                   demuxer->name));
     return check_sizes(demuxer, error);
 }
 

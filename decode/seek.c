@@ -1,5 +1,8 @@
 #include "decode/seek.h"
 
+#include "base/stream.h"
+#include "base/ticks.h"
+
 enum { CLOCK_SAMPLES = 24, PATIENCE = 20000 /* packets */ };
 
 static int64_t start_of(const AVFormatContext *container)
@@ -14,7 +17,7 @@ static int64_t next_time(AVFormatContext *container, const AVStream *video, bool
     for (int i = 0; i < PATIENCE && av_read_frame(container, packet) >= 0; i++) {
         const bool fits =
             packet->stream_index == video->index && (!wants_key || packet->flags & AV_PKT_FLAG_KEY);
-        const int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+        const int64_t time = packet_time(packet);
         av_packet_unref(packet);
         if (fits && time != AV_NOPTS_VALUE)
             return time;
@@ -43,10 +46,14 @@ static bool clock_is_steady(AVFormatContext *container, const AVStream *video, A
     return before <= start + container->duration + AV_TIME_BASE;
 }
 
+static bool clock_may_jump(const AVFormatContext *container)
+{
+    return container->iformat->flags & AVFMT_TS_DISCONT && container->pb;
+}
+
 static int rewind_input(AVFormatContext *container)
 {
-    if (container->iformat->flags & AVFMT_TS_DISCONT && container->pb &&
-        av_seek_frame(container, -1, 0, AVSEEK_FLAG_BYTE) >= 0)
+    if (clock_may_jump(container) && av_seek_frame(container, -1, 0, AVSEEK_FLAG_BYTE) >= 0)
         return 0;
     return avformat_seek_file(container, -1, INT64_MIN, start_of(container) - AV_TIME_BASE,
                               INT64_MAX, 0);
@@ -59,13 +66,11 @@ static int seek_to(AVFormatContext *container, int64_t time)
                : avformat_seek_file(container, -1, INT64_MIN, time, time, 0);
 }
 
-/* Many demuxers land near the time but not on a keyframe, so look, and go further back if need be.
- */
+/* Many demuxers land near the time but not on a keyframe, so look, and go back if need be. */
 static int search(AVFormatContext *container, const AVStream *video, int64_t target, int64_t margin,
                   int64_t *keyframe, AVPacket *packet)
 {
-    if (container->iformat->flags & AVFMT_TS_DISCONT && container->pb &&
-        !clock_is_steady(container, video, packet))
+    if (clock_may_jump(container) && !clock_is_steady(container, video, packet))
         return rewind_input(container);
     for (int64_t back = 0; target - back > start_of(container);
          back = 2 * back + AV_TIME_BASE / 2) {

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-#include "base/flags.h"
+#include <libavformat/avformat.h>
+
+#include "base/error.h"
 
 /* AVI stamps a frame with its turn to be decoded, and says nothing of when it is shown. */
 static inline bool has_only_decoding_times(const AVFormatContext *container)

@@ -2,6 +2,7 @@
 
 #include <libavutil/avstring.h>
 
+#include "base/stream.h"
 #include "decode/seek.h"
 
 enum { MOST_BAD_READS_IN_A_ROW = 100 };
@@ -34,11 +35,7 @@ void source_close(Source *source)
 
 AVStream *source_first_video(const Source *source)
 {
-    const AVFormatContext *container = source->demuxer.container;
-    for (unsigned i = 0; i < container->nb_streams; i++)
-        if (is_moving_picture(container->streams[i]))
-            return container->streams[i];
-    return NULL;
+    return first_video(source->demuxer.container);
 }
 
 int source_decode(Source *source, AVStream *stream, AVBufferRef *card, FlnError *error)
@@ -52,6 +49,11 @@ int source_decode(Source *source, AVStream *stream, AVBufferRef *card, FlnError 
     /* Where frames that have no times of their own start counting. */
     video->next_pts = -to_ticks(source->cut.start, video->time_base);
     return 0;
+}
+
+int source_check_flags(const Source *source, FlnError *error)
+{
+    return flags_check_used(source->flags, "the demuxer or the video decoder of this input", error);
 }
 
 int source_seek(Source *source, int64_t time, int64_t margin, FlnError *error)
@@ -123,7 +125,7 @@ static int next_packet(Source *source, AVPacket *packet, FlnError *error)
 
 static bool is_worth_decoding(Source *source, const AVPacket *packet)
 {
-    const int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    const int64_t time = packet_time(packet);
     if (packet->flags & AV_PKT_FLAG_KEY && time >= source->first_keyframe)
         source->first_keyframe = AV_NOPTS_VALUE;
     return source->first_keyframe == AV_NOPTS_VALUE && !source->video_ended;

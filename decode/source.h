@@ -31,9 +31,10 @@ int source_open(Source *source, const char *path, Flags *flags, const Log *log,
                 const atomic_bool *stop, FlnError *error);
 void source_close(Source *source);
 
-/* The first video that is not a cover picture, or NULL. */
 AVStream *source_first_video(const Source *source);
 int source_decode(Source *source, AVStream *stream, AVBufferRef *card, FlnError *error);
+/* After that: fails if an option of the input was left untaken. */
+int source_check_flags(const Source *source, FlnError *error);
 /* Before reading: goes to where the video can be decoded from `time` on, and `margin` further back
  * for the other streams' sake. Frames from before `time` may still come. */
 int source_seek(Source *source, int64_t time, int64_t margin, FlnError *error);

@@ -1,5 +1,8 @@
 #include "decode/timeline.h"
 
+#include "base/stream.h"
+#include "base/ticks.h"
+
 /* A step further than these from where a stream should be is a new clock. */
 enum { JUMP_FORWARD = 10 * AV_TIME_BASE, JUMP_BACK = AV_TIME_BASE / 5 };
 

@@ -3,7 +3,9 @@
  */
 #pragma once
 
-#include "base/flags.h"
+#include <libavformat/avformat.h>
+
+#include "base/error.h"
 
 typedef struct StreamClock {
     int64_t offset, next; /* microseconds; `next` is where its next packet should be */

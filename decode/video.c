@@ -2,12 +2,15 @@
 
 #include <string.h>
 
-#include <libavutil/parseutils.h>
-
 #include "base/host.h"
+#include "base/stream.h"
+#include "base/text.h"
 #include "decode/seek.h"
 
 enum { MOST_THREADS = 16, MOST_CARD_THREADS = 2, MOST_CARD_FAILURES = 64 };
+
+/* Frames that the caller may hold at once if they come from NVDEC, which has few to lend. */
+enum { CARD_FRAMES_HELD = 14 };
 
 bool video_decoder_takes_memory(const VideoDecoder *decoder)
 {
@@ -124,8 +127,7 @@ static int choose_clock(VideoDecoder *decoder, Flags *flags, FlnError *error)
         decoder->frame_rate = (AVRational){25, 1};
     if (!forced)
         return 0;
-    if (av_parse_video_rate(&decoder->frame_rate, forced) < 0)
-        return fail_usage(error, "-r takes a rate such as 25 or 30000/1001, not \"%s\".", forced);
+    TRY(parse_rate(forced, &decoder->frame_rate, error));
     decoder->rate_is_forced = true;
     decoder->time_base = av_inv_q(decoder->frame_rate);
     return 0;
@@ -158,14 +160,8 @@ int video_decoder_open(VideoDecoder *decoder, AVFormatContext *container, AVStre
     decoder_allow_threaded_callbacks(context);
     if (card)
         TRY(use_card(decoder, codec, card, error));
-
-    AVDictionary *options = NULL;
-    int status = flags_for_codec(flags, codec, container, stream, &options, error);
-    if (status >= 0)
-        status = options_apply(context, options, error);
-    av_dict_free(&options);
-    return status < 0 ? status
-                      : check(error, avcodec_open2(context, codec, NULL), "open the video decoder");
+    TRY(flags_apply_to_codec(flags, context, container, stream, error));
+    return check(error, avcodec_open2(context, codec, NULL), "open the video decoder");
 }
 
 void video_decoder_close(VideoDecoder *decoder)
@@ -206,8 +202,7 @@ static int64_t length_by_fields(const VideoDecoder *decoder, const AVFrame *fram
 
 static void repair_time(VideoDecoder *decoder, AVFrame *frame)
 {
-    const int64_t nominal =
-        FFMAX(1, av_rescale_q(1, av_inv_q(decoder->frame_rate), decoder->time_base));
+    const int64_t nominal = ticks_per_frame(decoder->frame_rate, decoder->time_base);
     int64_t pts = has_no_times(decoder) ? AV_NOPTS_VALUE : frame->best_effort_timestamp;
     /* The time is that of the packet which pushed this frame out of the decoder. */
     if (pts != AV_NOPTS_VALUE && has_only_decoding_times(decoder->container))

@@ -24,9 +24,6 @@ typedef struct VideoDecoder {
     FramePool pool;
 } VideoDecoder;
 
-/* Frames that the caller may hold at once if they come from NVDEC, which has few to lend. */
-enum { CARD_FRAMES_HELD = 14 };
-
 /* `card` is FFmpeg's CUDA device, or NULL. Close it even after a failure. */
 int video_decoder_open(VideoDecoder *decoder, AVFormatContext *container, AVStream *stream,
                        Flags *flags, AVBufferRef *card, const Log *log, FlnError *error);

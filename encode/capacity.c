@@ -2,6 +2,8 @@
 
 #include <libavutil/avstring.h>
 
+#include "base/stream.h"
+
 #define TRANSPORT_STREAMS "mpegts,hls,rtp_mpegts"
 #define PROGRAM_STREAMS   "mpeg,vob,dvd,svcd"
 
@@ -90,7 +92,7 @@ bool has_room_for(const Muxer *muxer, const AVStream *stream)
 bool can_hold_copy(const Muxer *muxer, const AVStream *stream)
 {
     const enum AVCodecID id = stream->codecpar->codec_id;
-    if (stream->disposition & AV_DISPOSITION_ATTACHED_PIC)
+    if (is_cover(stream))
         return stream->attached_pic.size > 0 &&
                (muxer_is(muxer, "matroska") ||
                 (muxer_is(muxer, "mp4,ipod,mp3,flac") &&
@@ -133,7 +135,7 @@ static enum AVCodecID default_codec(const Muxer *muxer, const char *name, const 
 
 const AVCodec *default_encoder(const Muxer *muxer, const char *name, const AVStream *stream)
 {
-    if (stream->disposition & AV_DISPOSITION_ATTACHED_PIC)
+    if (is_cover(stream))
         return NULL;
     return avcodec_find_encoder(default_codec(muxer, name, stream));
 }

@@ -1,4 +1,6 @@
 /* Tracks that are carried over as they are. */
+#include "base/stream.h"
+#include "encode/packet_fifo.h"
 #include "encode/track.h"
 
 #include <string.h>
@@ -12,12 +14,6 @@ typedef struct Copy {
     int64_t next;        /* where the next packet should begin */
     int64_t frames_left; /* by -frames */
 } Copy;
-
-static void drop_held(Copy *copy)
-{
-    for (AVPacket *packet; av_fifo_read(copy->since_keyframe, &packet, 1) >= 0;)
-        av_packet_free(&packet);
-}
 
 static int write_shifted(Track *track, AVPacket *packet, FlnError *error)
 {
@@ -40,10 +36,10 @@ static int put_video(Track *track, AVPacket *packet, int64_t start, FlnError *er
     Copy *copy = track->state;
     if (copy->has_started || !track->is_cut_at_start)
         return write_shifted(track, packet, error);
-    const int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    const int64_t time = packet_time(packet);
     const bool is_key = packet->flags & AV_PKT_FLAG_KEY;
     if (is_key && time <= start)
-        drop_held(copy);
+        packet_fifo_clear(copy->since_keyframe);
     if (!is_key && !av_fifo_can_read(copy->since_keyframe))
         return 0;
     AVPacket *held = av_packet_clone(packet);
@@ -146,9 +142,7 @@ static int put(Track *track, AVPacket *packet, FlnError *error)
 static void close_copy(Track *track)
 {
     Copy *copy = track->state;
-    if (copy->since_keyframe)
-        drop_held(copy);
-    av_fifo_freep2(&copy->since_keyframe);
+    packet_fifo_free(&copy->since_keyframe);
 }
 
 /* The input's four-character code stays only if it means the same in the output. */
@@ -192,9 +186,8 @@ int copy_track_open(Track *track, FlnError *error)
         return fail_memory(error);
     track->put = put;
     track->close = close_copy;
-    if (!(copy->since_keyframe = av_fifo_alloc2(16, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW)))
+    if (!(copy->since_keyframe = packet_fifo_alloc()))
         return fail_memory(error);
-    av_fifo_auto_grow_limit(copy->since_keyframe, INT_MAX);
     copy->frames_left = INT64_MAX;
     TRY(is_moving_picture(track->in) ? track_frame_limit(track, &copy->frames_left, error) : 0);
     if (is_moving_picture(track->in) && track->is_cut_at_start)

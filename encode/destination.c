@@ -9,12 +9,6 @@
 
 #include <libavutil/avstring.h>
 
-static int fail_exists(const char *path, FlnError *error)
-{
-    return fail(error, AVERROR(EEXIST),
-                "%s already exists. Add -y to replace it, or choose another name.", path);
-}
-
 static int choose_format(const char *name, Flags *flags, const AVOutputFormat **format,
                          FlnError *error)
 {
@@ -31,21 +25,6 @@ static int choose_format(const char *name, Flags *flags, const AVOutputFormat **
         error,
         "cannot tell the format of \"%s\". Give it an extension such as .mkv, or add -f matroska.",
         name);
-}
-
-static int check_existing(const Destination *destination, const char *path, const char *input,
-                          FlnError *error)
-{
-    struct stat info;
-    /* A link that leads nowhere is in the way too. */
-    if ((stat(path, &info) && lstat(path, &info)) || file_is_special(path))
-        return 0;
-    if (S_ISDIR(info.st_mode))
-        return fail(error, AVERROR(EISDIR), "%s is a folder. Give the output a file's name.", path);
-    if (file_is_same(path, is_standard_stream(input, STDIN_FILENO) ? "/dev/stdin" : input))
-        return fail(error, AVERROR(EEXIST),
-                    "%s is the input itself. Choose another name for the output.", path);
-    return destination->may_replace ? 0 : fail_exists(path, error);
 }
 
 /* Whether the input, or one of its pictures, is also one of the pictures to be written. */
@@ -67,12 +46,11 @@ static int check_sequence(const Destination *destination, const char *input, Fla
     const char *given = flags_get(flags, "start_number", NULL, NULL);
     const int start = given ? (int)strtol(given, NULL, 10) : 1;
     if (!strcmp(destination->name, input) || sequence_has_input(destination->name, input, start))
-        return fail(error, AVERROR(EEXIST),
-                    "%s is the input itself. Choose another name for the output.", input);
+        return fail_is_input(error, input);
     char first[PATH_MAX];
     if (av_get_frame_filename(first, sizeof first, destination->name, start) < 0)
         return 0;
-    return check_existing(destination, first, input, error);
+    return file_check_output(first, input, destination->may_replace, error);
 }
 
 int destination_check(Destination *destination, AVFormatContext **container, const char *name,
@@ -91,7 +69,7 @@ int destination_check(Destination *destination, AVFormatContext **container, con
     else if (is_pictures && av_filename_number_test(name))
         TRY(check_sequence(destination, input, flags, error));
     else if (strcmp(format->name, "null") != 0)
-        TRY(check_existing(destination, name, input, error));
+        TRY(file_check_output(name, input, destination->may_replace, error));
     if (is_pipe && file_is_same("/dev/stdout", input))
         return fail(error, AVERROR(EEXIST), "standard output is the input itself.");
 
@@ -114,8 +92,9 @@ int destination_open(Destination *destination, AVFormatContext *container, FlnEr
         const int file = file_create_temporary(destination->path, destination->temporary, error);
         TRY(file);
         struct stat replaced;
+        /* Not every file system has modes to keep. */
         if (!stat(destination->path, &replaced))
-            fchmod(file, (replaced.st_mode & 0777) | S_IWUSR);
+            (void)fchmod(file, (replaced.st_mode & 0777) | S_IWUSR);
         close(file);
         av_free(container->url);
         if (!(container->url = av_asprintf("file:%s", destination->temporary)))
@@ -123,10 +102,8 @@ int destination_open(Destination *destination, AVFormatContext *container, FlnEr
     }
     if (container->oformat->flags & AVFMT_NOFILE)
         return 0;
-    const int status = avio_open(&container->pb, container->url, AVIO_FLAG_WRITE);
-    return status < 0
-               ? fail(error, status, "cannot write %s: %s.", destination->name, av_err2str(status))
-               : 0;
+    return check_file(error, avio_open(&container->pb, container->url, AVIO_FLAG_WRITE), "write",
+                      destination->name);
 }
 
 static int rename_if_free(const char *from, const char *to)
@@ -172,9 +149,8 @@ static int sync_to_disk(const Destination *destination, FlnError *error)
 int destination_commit(Destination *destination, AVFormatContext *container, bool is_interrupted,
                        FlnError *error)
 {
-    const int status = container->oformat->flags & AVFMT_NOFILE ? 0 : avio_closep(&container->pb);
-    if (status < 0)
-        return fail(error, status, "cannot write %s: %s.", destination->name, av_err2str(status));
+    if (!(container->oformat->flags & AVFMT_NOFILE))
+        TRY(check_file(error, avio_closep(&container->pb), "write", destination->name));
     if (!destination->temporary[0])
         return 0;
     if (is_interrupted) {
@@ -183,7 +159,7 @@ int destination_commit(Destination *destination, AVFormatContext *container, boo
         TRY(sync_to_disk(destination, error));
         if ((destination->may_replace ? rename : rename_if_free)(destination->temporary,
                                                                  destination->path))
-            return errno == EEXIST ? fail_exists(destination->name, error)
+            return errno == EEXIST ? fail_exists(error, destination->name)
                                    : fail_file(error, "write", destination->name);
     }
     destination->temporary[0] = 0;

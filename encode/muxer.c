@@ -3,6 +3,9 @@
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
+#include "base/stream.h"
+#include "encode/packet_fifo.h"
+
 bool muxer_is(const Muxer *muxer, const char *names)
 {
     return av_match_name(muxer->container->oformat->name, names);
@@ -12,36 +15,25 @@ int muxer_open(Muxer *muxer, const char *name, const char *input, Flags *flags, 
 {
     *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER, .horizon = ENDLESS};
     TRY(destination_check(&muxer->destination, &muxer->container, name, input, flags, error));
-    if (!(muxer->waiting = av_fifo_alloc2(64, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW)))
+    if (!(muxer->waiting = packet_fifo_alloc()))
         return fail_memory(error);
-    av_fifo_auto_grow_limit(muxer->waiting, INT_MAX);
 
-    AVDictionary *options = NULL;
-    int status = 0;
     if (muxer->destination.is_one_picture)
-        status = av_dict_set(&options, "update", "1", 0);
+        TRY(check(error, av_opt_set(muxer->container, "update", "1", AV_OPT_SEARCH_CHILDREN),
+                  "set the output up"));
     /* Deep Y4M is "unofficial", and the alternative would be to lose depth. */
     if (muxer_is(muxer, "yuv4mpegpipe"))
         muxer->container->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
     /* As FFmpeg's command line does; MPEG streams need their clock to run ahead of the data. */
     muxer->container->max_delay = AV_TIME_BASE * 7 / 10;
-    status = status < 0
-                 ? fail_memory(error)
-                 : flags_for_format(flags, muxer->container->oformat->priv_class, &options, error);
-    if (status >= 0)
-        status = options_apply(muxer->container, options, error);
-    av_dict_free(&options);
-    return status;
+    return flags_apply_to_muxer(flags, muxer->container, error);
 }
 
 static int check_written(const Muxer *muxer, int status, FlnError *error)
 {
     const AVIOContext *file = muxer->container->pb;
-    if (file && file->error < 0)
-        status = file->error;
-    return status < 0 ? fail(error, status, "cannot write %s: %s.", muxer->destination.name,
-                             av_err2str(status))
-                      : 0;
+    return check_file(error, file && file->error < 0 ? file->error : status, "write",
+                      muxer->destination.name);
 }
 
 /* A muxer refuses a time that does not rise; an input's mistake should not end the job. */
@@ -63,7 +55,7 @@ static void keep_rising(Muxer *muxer, AVPacket *packet)
 
 static int64_t time_of(const AVPacket *packet)
 {
-    const int64_t ticks = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    const int64_t ticks = packet_time(packet);
     return ticks == AV_NOPTS_VALUE ? 0 : to_microseconds(ticks, packet->time_base);
 }
 
@@ -195,9 +187,7 @@ int muxer_abandon(Muxer *muxer, bool keeps_partial, FlnError *error)
 
 void muxer_close(Muxer *muxer)
 {
-    for (AVPacket *packet; muxer->waiting && av_fifo_read(muxer->waiting, &packet, 1) >= 0;)
-        av_packet_free(&packet);
-    av_fifo_freep2(&muxer->waiting);
+    packet_fifo_free(&muxer->waiting);
     av_freep(&muxer->last_dts);
     destination_close(&muxer->destination, muxer->container);
     avformat_free_context(muxer->container);

@@ -4,6 +4,7 @@
 
 #include <libavutil/avstring.h>
 
+#include "base/stream.h"
 #include "base/text.h"
 #include "encode/capacity.h"
 #include "encode/selection.h"
@@ -146,7 +147,7 @@ static int open_track(Output *output, Track *track, FlnError *error)
     track->out->codecpar->codec_type = type;
     track->out->disposition = track->in->disposition;
     TRY(tags_carry_track(track, error));
-    if (track->in->disposition & AV_DISPOSITION_ATTACHED_PIC)
+    if (is_cover(track->in))
         return cover_track_open(track, error);
     if (!track->encoder)
         return copy_track_open(track, error);
@@ -168,7 +169,7 @@ static int add_track(Output *output, AVStream *stream, Cut input_cut, bool is_ch
                      .before = {0, input_cut.end - input_cut.start},
                      .after = output->cut,
                      .is_cut_at_start = input_cut.start || output->cut.start};
-    char label[96];
+    char label[STREAM_TEXT];
     describe_stream(stream, label);
     if (!is_chained && !is_described(stream))
         return log_loss(

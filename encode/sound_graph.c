@@ -6,6 +6,8 @@
 #include "base/compat.h"
 #include "base/lavfi.h"
 
+enum { LAYOUT_TEXT = 64 };
+
 SoundFormat sound_format(int sample_fmt, int rate, const AVChannelLayout *layout)
 {
     SoundFormat format = {sample_fmt, rate};
@@ -33,12 +35,12 @@ int sound_check_spec(const ChainSpec *spec, FlnError *error)
     return 0;
 }
 
-static void describe_layout(const SoundFormat *format, char text[64])
+static void describe_layout(const SoundFormat *format, char text[LAYOUT_TEXT])
 {
     if (format->layout.order == AV_CHANNEL_ORDER_NATIVE)
-        (void)snprintf(text, 64, "0x%" PRIx64, format->layout.u.mask);
+        (void)snprintf(text, LAYOUT_TEXT, "0x%" PRIx64, format->layout.u.mask);
     else
-        (void)snprintf(text, 64, "%dC", format->layout.nb_channels);
+        (void)snprintf(text, LAYOUT_TEXT, "%dC", format->layout.nb_channels);
 }
 
 static int append(AVFilterContext **last, const char *name, const char *arguments, FlnError *error)
@@ -65,7 +67,7 @@ static int append_afftdn(AVFilterContext **last, const char *arguments, int rate
 static int build(SoundGraph *graph, const ChainSpec *spec, int count, const int *rates,
                  const SoundFormat *out, FlnError *error)
 {
-    char layout[64], text[256];
+    char layout[LAYOUT_TEXT], text[256];
     if (!(graph->graph = avfilter_graph_alloc()))
         return fail_memory(error);
     graph->graph->nb_threads = 1;

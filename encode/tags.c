@@ -5,6 +5,8 @@
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
+#include "base/stream.h"
+
 /* About the old file's bytes, and untrue of the new one's. */
 #define FILE_FACTS "encoder,duration,major_brand,minor_version,compatible_brands," PART_TAG
 #define MP4_TAGS                                                                                   \
@@ -13,13 +15,8 @@
     "hd_video,gapless_playback,compilation,track,disc,creation_time,location,location-eng,"        \
     "timecode"
 #define MOV_TAGS                                                                                   \
-    "title,artist,album,date,comment,genre,copyright,description,make,model,location,location-"    \
-    "eng,keywords,creation_time,timecode"
-
-static const AVDictionaryEntry *next_tag(const AVDictionary *tags, const AVDictionaryEntry *tag)
-{
-    return av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX);
-}
+    "title,artist,album,date,comment,genre,copyright,description,make,model,location,"             \
+    "location-eng,keywords,creation_time,timecode"
 
 static bool is_stale(const char *key, bool is_encoded)
 {
@@ -43,10 +40,10 @@ static int set_tag(AVDictionary **tags, const char *assignment, FlnError *error)
     if (!equals)
         return fail_usage(error, "-metadata takes KEY=VALUE, not \"%s\".", assignment);
     char *key = av_strndup(assignment, (size_t)(equals - assignment));
-    return !key || av_dict_set(tags, key, equals[1] ? equals + 1 : NULL, AV_DICT_DONT_STRDUP_KEY) <
-                       0
-               ? fail_memory(error)
-               : 0;
+    const char *value = equals[1] ? equals + 1 : NULL;
+    if (!key || av_dict_set(tags, key, value, AV_DICT_DONT_STRDUP_KEY) < 0)
+        return fail_memory(error);
+    return 0;
 }
 
 int tags_carry_track(const Track *track, FlnError *error)
@@ -55,7 +52,7 @@ int tags_carry_track(const Track *track, FlnError *error)
     const bool is_attached = track->in->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT;
     const bool carries = is_attached || !is_turned_off(track->flags, "map_metadata");
     for (const AVDictionaryEntry *tag = NULL;
-         carries && (tag = next_tag(track->in->metadata, tag));)
+         carries && (tag = next_entry(track->in->metadata, tag));)
         if (!is_stale(tag->key, track->encoder) &&
             av_dict_set(&track->out->metadata, tag->key, tag->value, 0) < 0)
             return fail_memory(error);
@@ -98,7 +95,7 @@ static int carry_chapters(AVFormatContext *output, const AVFormatContext *input,
 static int keep_free_tags(Muxer *muxer, const char *example, const Log *log, FlnError *error)
 {
     for (unsigned i = 0; i < muxer->container->nb_streams; i++)
-        if (muxer->container->streams[i]->disposition & AV_DISPOSITION_ATTACHED_PIC)
+        if (is_cover(muxer->container->streams[i]))
             return !strcmp(example, PART_TAG)
                        ? fail_usage(error,
                                     "an MP4 part cannot hold a cover picture. Name the parts .mkv.")
@@ -129,7 +126,7 @@ static int check_room(Muxer *muxer, const Log *log, FlnError *error)
                      output->oformat->name, output->nb_chapters));
     const bool has_no_tags = output->oformat->flags & AVFMT_NOTIMESTAMPS ||
                              muxer_is(muxer, "mpegts,mpeg,vob,dvd,yuv4mpegpipe,hls");
-    for (const AVDictionaryEntry *tag = NULL; (tag = next_tag(output->metadata, tag));) {
+    for (const AVDictionaryEntry *tag = NULL; (tag = next_entry(output->metadata, tag));) {
         if (muxer_is(muxer, MP4_FAMILY) &&
             !av_match_name(tag->key, muxer_is(muxer, "mov") ? MOV_TAGS : MP4_TAGS))
             return keep_free_tags(muxer, tag->key, log, error);
@@ -145,7 +142,7 @@ int tags_carry_file(Muxer *muxer, const AVFormatContext *input, Cut cut, Flags *
 {
     AVFormatContext *output = muxer->container;
     const bool carries = !is_turned_off(flags, "map_metadata");
-    for (const AVDictionaryEntry *tag = NULL; carries && (tag = next_tag(input->metadata, tag));)
+    for (const AVDictionaryEntry *tag = NULL; carries && (tag = next_entry(input->metadata, tag));)
         if (!av_match_name(tag->key, FILE_FACTS) &&
             av_dict_set(&output->metadata, tag->key, tag->value, 0) < 0)
             return fail_memory(error);

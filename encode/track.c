@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/parseutils.h>
 
+#include "base/stream.h"
 #include "base/text.h"
 
 bool track_cut_cue(const Track *track, AVPacket *packet)
@@ -51,13 +51,7 @@ int track_allocate_encoder(const Track *track, AVCodecContext **allocated, FlnEr
     if (!encoder)
         return fail_memory(error);
     encoder->thread_count = 0;
-    AVDictionary *options = NULL;
-    int status = flags_for_codec(track->flags, track->encoder, track->muxer->container, track->out,
-                                 &options, error);
-    if (status >= 0)
-        status = options_apply(encoder, options, error);
-    av_dict_free(&options);
-    TRY(status);
+    TRY(flags_apply_to_codec(track->flags, encoder, track->muxer->container, track->out, error));
 
     const char *quality = track_flag(track, "q");
     if (quality) {
@@ -127,16 +121,16 @@ int track_open_encoder(const Track *track, AVCodecContext *encoder, FlnError *er
     return track_apply_tag(track, error);
 }
 
-void describe_stream(const AVStream *stream, char text[96])
+void describe_stream(const AVStream *stream, char text[STREAM_TEXT])
 {
     const char *type = av_get_media_type_string(stream->codecpar->codec_type);
     const AVDictionaryEntry *name = av_dict_get(stream->metadata, "filename", NULL, 0);
     if (!name)
         name = av_dict_get(stream->metadata, "language", NULL, 0);
-    (void)snprintf(text, 96, "track %d (%s, %s%s%.40s)", stream->index,
-                   stream->disposition & AV_DISPOSITION_ATTACHED_PIC ? "cover picture"
-                   : type                                            ? type
-                                                                     : "unknown",
+    (void)snprintf(text, STREAM_TEXT, "track %d (%s, %s%s%.40s)", stream->index,
+                   is_cover(stream) ? "cover picture"
+                   : type           ? type
+                                    : "unknown",
                    avcodec_get_name(stream->codecpar->codec_id), name ? ", " : "",
                    name ? name->value : "");
 }

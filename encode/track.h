@@ -52,5 +52,8 @@ int track_open_encoder(const Track *track, AVCodecContext *encoder, FlnError *er
 int track_display_aspect(const Track *track, AVRational *aspect, FlnError *error);
 int track_frame_limit(const Track *track, int64_t *limit, FlnError *error);
 int track_apply_tag(const Track *track, FlnError *error);
+
+enum { STREAM_TEXT = 96 };
+
 /* "track 2 (audio, ac3, fra)" */
-void describe_stream(const AVStream *stream, char text[96]);
+void describe_stream(const AVStream *stream, char text[STREAM_TEXT]);

@@ -1,11 +1,9 @@
 #include "encode/video.h"
 
-#include <string.h>
-
 #include <libavutil/avstring.h>
-#include <libavutil/opt.h>
 
 #include "base/clock.h"
+#include "base/stream.h"
 
 int video_encoder_open(VideoEncoder *encoder, Track *track, FlnError *error)
 {
@@ -51,10 +49,9 @@ static enum AVPixelFormat nearest_pix_fmt(const Track *track, enum AVPixelFormat
     /* The range then travels as a tag; converting it would lose levels. */
     if (is_listed(list, pix_fmt_without_range(offered)))
         return pix_fmt_without_range(offered);
-    const bool has_alpha =
-        offered != AV_PIX_FMT_PAL8 && av_pix_fmt_desc_get(offered)->flags & AV_PIX_FMT_FLAG_ALPHA;
     const enum AVPixelFormat best = avcodec_find_best_pix_fmt_of_list(
-        list, offered == AV_PIX_FMT_PAL8 ? AV_PIX_FMT_RGB24 : offered, has_alpha, NULL);
+        list, offered == AV_PIX_FMT_PAL8 ? AV_PIX_FMT_RGB24 : offered, pix_fmt_has_alpha(offered),
+        NULL);
     return is_listed(list, pix_fmt_without_range(best)) ? pix_fmt_without_range(best) : best;
 }
 
@@ -191,7 +188,6 @@ static int write_packet(VideoEncoder *encoder, FlnError *error)
 static void retime(VideoEncoder *encoder, AVFrame *frame)
 {
     const AVRational base = encoder->codec->time_base;
-    const int64_t nominal = av_rescale_q(1, av_inv_q(encoder->codec->framerate), base);
     const int64_t duration = av_rescale_q(FRAME_DURATION(frame), frame->time_base, base);
     const int64_t count = encoder->frames,
                   before = (count + REMEMBERED_FRAMES - 1) % REMEMBERED_FRAMES;
@@ -199,7 +195,8 @@ static void retime(VideoEncoder *encoder, AVFrame *frame)
     if (count)
         frame->pts = FFMAX(frame->pts, encoder->recent[before].pts + 1);
     frame->time_base = base;
-    FRAME_DURATION(frame) = FFMAX(1, duration > 0 ? duration : nominal);
+    FRAME_DURATION(frame) =
+        duration > 0 ? duration : ticks_per_frame(encoder->codec->framerate, base);
     encoder->recent[count % REMEMBERED_FRAMES].pts = frame->pts;
     encoder->recent[count % REMEMBERED_FRAMES].duration = FRAME_DURATION(frame);
 }

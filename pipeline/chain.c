@@ -85,8 +85,7 @@ int fln_chain_open(FlnChain **chain, const char *text, const AVDictionary *optio
     if (callbacks)
         config.log.callbacks = *callbacks;
     int64_t duration = 0;
-    for (const AVDictionaryEntry *option = NULL;
-         (option = av_dict_get(options, "", option, AV_DICT_IGNORE_SUFFIX));) {
+    for (const AVDictionaryEntry *option = NULL; (option = next_entry(options, option));) {
         int status;
         if (!strcmp(option->key, "time_base"))
             status = parse_ratio(option, &config.time_base, error);
@@ -121,15 +120,22 @@ static int open_engine(FlnChain *chain, FlnError *error)
     return engine_open(&chain->engine, &chain->context, chain->route, &chain->placement, error);
 }
 
+static int place(FlnChain *chain, const Placement *given, FlnError *error)
+{
+    const ChainConfig *config = &chain->config;
+    json_decref(chain->plan);
+    chain->plan = NULL;
+    chain->placement = *given;
+    return planner_place(chain->route, &config->settings, &config->workload, config->starter,
+                         &config->log, &chain->placement, &chain->plan, error);
+}
+
 static int place_and_open(FlnChain *chain, FlnError *error)
 {
     const Route *route = chain->route;
     Placement given;
     TRY(placement_given(route, &chain->config.settings, &given, error));
-    chain->placement = given;
-    TRY(planner_place(route, &chain->config.settings, &chain->config.workload,
-                      chain->config.starter, &chain->config.log, &chain->placement, &chain->plan,
-                      error));
+    TRY(place(chain, &given, error));
     const int status = open_engine(chain, error);
     if (status >= 0 || placement_uses_gpu(route, &given) ||
         !placement_uses_gpu(route, &chain->placement))
@@ -139,11 +145,7 @@ static int place_and_open(FlnChain *chain, FlnError *error)
     log_notice(&chain->config.log,
                "the chain runs on the CPU, since the GPU could not be set up: %s", error->message);
     placement_fill(route, &given, DEVICE_CPU);
-    chain->placement = given;
-    json_decref(chain->plan);
-    TRY(planner_place(route, &chain->config.settings, &chain->config.workload,
-                      chain->config.starter, &chain->config.log, &chain->placement, &chain->plan,
-                      error));
+    TRY(place(chain, &given, error));
     return open_engine(chain, error);
 }
 

@@ -9,12 +9,6 @@ static bool is_grey(enum AVPixelFormat pix_fmt)
     return av_pix_fmt_desc_get(pix_fmt)->nb_components < 3 && !pix_fmt_is_rgb(pix_fmt);
 }
 
-static bool has_alpha(enum AVPixelFormat pix_fmt)
-{
-    return pix_fmt != AV_PIX_FMT_PAL8 &&
-           av_pix_fmt_desc_get(pix_fmt)->flags & AV_PIX_FMT_FLAG_ALPHA;
-}
-
 /* libswscale takes grey as full range, whatever it is told. */
 static bool is_full_range(const VideoFormat *format)
 {
@@ -60,7 +54,7 @@ int conversion_announce(const VideoFormat *from, const VideoFormat *to, const ch
         {is_grey(to->pix_fmt) && !is_grey(from->pix_fmt), "colour"},
         {!is_grey(from->pix_fmt) && (to->shift_x > from->shift_x || to->shift_y > from->shift_y),
          "colour resolution"},
-        {has_alpha(from->pix_fmt) && !has_alpha(to->pix_fmt), "transparency"},
+        {pix_fmt_has_alpha(from->pix_fmt) && !pix_fmt_has_alpha(to->pix_fmt), "transparency"},
         {pix_fmt_is_rgb(to->pix_fmt) != pix_fmt_is_rgb(from->pix_fmt) ||
              is_full_range(from) > is_full_range(to),
          "a little precision"},

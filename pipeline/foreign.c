@@ -1,9 +1,8 @@
 #include "pipeline/foreign.h"
 
-#include <stdio.h>
-
 #include "base/compat.h"
 #include "base/lavfi.h"
+#include "base/ticks.h"
 
 typedef struct Graph {
     AVFilterGraph *graph;
@@ -116,7 +115,7 @@ static int64_t end_of(const AVFrame *frame, const VideoFormat *format)
 {
     int64_t length = FRAME_DURATION(frame);
     if (length <= 0 && format->frame_rate.num)
-        length = av_rescale_q(1, av_inv_q(format->frame_rate), format->time_base);
+        length = ticks_per_frame(format->frame_rate, format->time_base);
     return frame->pts == AV_NOPTS_VALUE ? AV_NOPTS_VALUE : av_sat_add64(frame->pts, length);
 }
 

@@ -4,6 +4,7 @@
 
 #include <libavutil/intreadwrite.h>
 
+#include "base/stream.h"
 #include "pipeline/part.h"
 
 /* More than any codec reorders. */
@@ -32,19 +33,13 @@ typedef struct Join {
     int64_t sent;
 } Join;
 
-static AVStream *video_of(const Demuxer *demuxer)
-{
-    for (unsigned i = 0; i < demuxer->container->nb_streams; i++)
-        if (is_moving_picture(demuxer->container->streams[i]))
-            return demuxer->container->streams[i];
-    return NULL;
-}
-
 static int open_part(Join *join, Demuxer *demuxer, const char *path, FlnError *error)
 {
     demuxer_close(demuxer);
     TRY(demuxer_open(demuxer, path, &join->no_flags, join->stop, error));
-    return video_of(demuxer) ? 0 : fail(error, AVERROR_INVALIDDATA, "%s has no video.", path);
+    return first_video(demuxer->container)
+               ? 0
+               : fail(error, AVERROR_INVALIDDATA, "%s has no video.", path);
 }
 
 static int enlist(Join *join, const char *path, const Piece **first, FlnError *error)
@@ -78,13 +73,14 @@ static int enlist(Join *join, const char *path, const Piece **first, FlnError *e
 
 static int check_complete(const Join *join, FlnError *error)
 {
+    enum { MOST_LISTED = 40 };
     int missing = 0;
     error_set(error, "of %d parts, these are missing:", join->count);
     for (int i = 0; i < join->count; i++)
-        if (!join->pieces[i].path && missing++ < 40)
+        if (!join->pieces[i].path && missing++ < MOST_LISTED)
             error_append(error, " %d", i + 1);
-    error_append(error, "%s. Run them again with --part K/%d.", missing > 40 ? " and more" : "",
-                 join->count);
+    error_append(error, "%s. Run them again with --part K/%d.",
+                 missing > MOST_LISTED ? " and more" : "", join->count);
     return missing ? AVERROR(ENOENT) : 0;
 }
 
@@ -103,7 +99,7 @@ static int next_packet(const Demuxer *demuxer, bool wants_video, AVPacket *packe
         packet->time_base = stream->time_base;
         if (packet->flags & AV_PKT_FLAG_CORRUPT)
             break;
-        if ((stream == video_of(demuxer)) == wants_video)
+        if ((stream == first_video(demuxer->container)) == wants_video)
             return 1;
         av_packet_unref(packet);
     }
@@ -144,12 +140,6 @@ static int write_others_until(Join *join, int64_t time, FlnError *error)
     }
 }
 
-static int64_t frame_ticks(const Join *join)
-{
-    const AVRational rate = av_guess_frame_rate(join->rest.container, join->stream, NULL);
-    return rate.num > 0 ? FFMAX(1, av_rescale_q(1, av_inv_q(rate), join->stream->time_base)) : 1;
-}
-
 static void renew_dts(Join *join, AVPacket *packet)
 {
     int at = join->unsent_count++;
@@ -184,7 +174,8 @@ static int binding_size(const AVCodecParameters *video)
 
 static int check_same_codec(const Join *join, FlnError *error)
 {
-    const AVCodecParameters *a = join->stream->codecpar, *b = video_of(&join->video)->codecpar;
+    const AVCodecParameters *a = join->stream->codecpar,
+                            *b = first_video(join->video.container)->codecpar;
     const int size = binding_size(a);
     if (a->codec_id != b->codec_id || a->width != b->width || a->height != b->height ||
         a->format != b->format || size != binding_size(b) ||
@@ -203,6 +194,7 @@ static int copy_piece(Join *join, const Piece *piece, FlnError *error)
     TRY(check_same_codec(join, error));
     AVPacket *packet = join->packet;
     const AVRational base = join->stream->time_base;
+    const AVRational rate = av_guess_frame_rate(join->rest.container, join->stream, NULL);
     int64_t shift = AV_NOPTS_VALUE;
     int status;
     while ((status = next_packet(&join->video, true, packet, error)) > 0) {
@@ -221,7 +213,7 @@ static int copy_piece(Join *join, const Piece *piece, FlnError *error)
         packet->flags &= ~AV_PKT_FLAG_DISCARD;
         /* FFmpeg 5.1 reads none from an MP4 with B-frames. */
         if (packet->duration <= 0)
-            packet->duration = frame_ticks(join);
+            packet->duration = ticks_per_frame(rate, base);
         renew_dts(join, packet);
         TRY(write_others_until(join, to_microseconds(packet->dts, base), error));
         TRY(output_put_packet(&join->output, packet, error));
@@ -239,9 +231,9 @@ static int run(Join *join, const char *const *parts, int count, FlnError *error)
     TRY(check_complete(join, error));
     TRY(output_open(output, error));
     TRY(open_part(join, &join->rest, join->pieces[0].path, error));
-    join->stream = video_of(&join->rest);
-    join->delay = FFMIN(join->stream->codecpar->video_delay + 1, REORDER) *
-                  !!join->stream->codecpar->video_delay;
+    join->stream = first_video(join->rest.container);
+    const int reordered = join->stream->codecpar->video_delay;
+    join->delay = reordered ? FFMIN(reordered + 1, REORDER) : 0;
     if (!(join->packet = av_packet_alloc()) || !(join->other = av_packet_alloc()))
         return fail_memory(error);
     /* Its chapters count from zero, as the times that we write do, wherever its first packet is. */

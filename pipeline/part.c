@@ -75,7 +75,7 @@ static bool is_finished(const Part *part, const char *output)
     Demuxer existing = {0};
     PartLabel label;
     FlnError ignored;
-    const bool is_ours = !file_is_special(output) && !is_standard_stream(output, 1) &&
+    const bool is_ours = !file_is_special(output) && !is_standard_stream(output, STDOUT_FILENO) &&
                          demuxer_open(&existing, output, &none, NULL, &ignored) >= 0 &&
                          part_read_label(existing.container, &label, &ignored) >= 0 &&
                          !strcmp(label.job, part->job) && label.index == part->index &&
@@ -93,7 +93,7 @@ int part_identify(Part *part, const Job *job, const Source *source, const char *
     struct AVMD5 *hash = av_md5_alloc();
     if (!hash)
         return fail_memory(error);
-    uint8_t digest[16];
+    uint8_t digest[JOB_HASH_BYTES];
     av_md5_init(hash);
     hash_flags(hash, &job->input_flags);
     hash_flags(hash, &job->output_flags);

@@ -8,9 +8,11 @@
 #include "pipeline/chain.h"
 #include "pipeline/job.h"
 
+enum { JOB_HASH_BYTES = 16, JOB_HASH_TEXT = 2 * JOB_HASH_BYTES + 1 };
+
 /* What the tag says. */
 typedef struct PartLabel {
-    char job[33]; /* a hash of the input and of every option that shapes the output */
+    char job[JOB_HASH_TEXT]; /* a hash of the input and of every option that shapes the output */
     int index, count;
     int64_t first_pts; /* of its first frame, in the whole job's time */
     AVRational time_base;
@@ -19,7 +21,7 @@ typedef struct PartLabel {
 typedef struct Part {
     bool is_asked;
     int index, count; /* 1 and 1 for a whole job */
-    char job[33];
+    char job[JOB_HASH_TEXT];
     Cut stretch;    /* of the output's time */
     int64_t run_in; /* how long before it the chain starts */
 } Part;

@@ -25,10 +25,12 @@ typedef struct Side {
     bool has_passed;
 } Side;
 
+enum { BEFORE, AFTER, SIDES };
+
 typedef struct Preview {
     const PreviewRequest *request;
     Source source;
-    Side sides[2]; /* before, after */
+    Side sides[SIDES];
     AVFrame *frame, *held, *canvas;
     AVCodecContext *encoder;
     AVPacket *packet;
@@ -71,7 +73,7 @@ static int find_reach(const Preview *preview, Reach *reach, FlnError *error)
 {
     const Source *source = &preview->source;
     const RouteRequest request = {
-        chain_spec(preview->sides[1].chain), source->orientation,
+        chain_spec(preview->sides[AFTER].chain), source->orientation,
         .in = format_of_frame(preview->frame, source->video.time_base, source->video.frame_rate)};
     Route *route;
     TRY(route_open(&route, &request, error));
@@ -93,7 +95,7 @@ static int find_reach(const Preview *preview, Reach *reach, FlnError *error)
 /* Empties the frame, if it has a picture at all. */
 static int feed_both(Preview *preview, AVFrame *frame, FlnError *error)
 {
-    for (Side *side = preview->sides; frame->buf[0] && side < preview->sides + 2; side++)
+    for (Side *side = preview->sides; frame->buf[0] && side < preview->sides + SIDES; side++)
         TRY(side->has_passed ? 0 : feed(side, frame, preview->request->time, error));
     av_frame_unref(frame);
     return 0;
@@ -139,7 +141,7 @@ static int run_chains(Preview *preview, FlnError *error)
     if (source->video_ended && time > end)
         return fail_usage(error, "--at is past the end of the video, which comes at %.2f s.",
                           (double)end / AV_TIME_BASE);
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < SIDES; i++) {
         TRY(feed(&preview->sides[i], NULL, time, error));
         if (!preview->sides[i].shown->buf[0])
             return fail(error, AVERROR_INVALIDDATA, "there is no frame to show at that time.");
@@ -164,7 +166,7 @@ static int check_zoom(Region *zoom, const AVFrame *before, FlnError *error)
 /* Both are as tall as the taller, so that neither loses detail. */
 static int compose(Preview *preview, FlnError *error)
 {
-    AVFrame *before = preview->sides[0].shown, *after = preview->sides[1].shown,
+    AVFrame *before = preview->sides[BEFORE].shown, *after = preview->sides[AFTER].shown,
             *canvas = preview->canvas;
     Region zoom = preview->request->zoom;
     const bool is_zoomed = zoom.width;
@@ -204,24 +206,19 @@ static int write_png(Preview *preview, FlnError *error)
     TRY(check(error, avcodec_send_frame(encoder, preview->canvas), "encode the picture"));
     TRY(check(error, avcodec_receive_packet(encoder, preview->packet), "encode the picture"));
     const char *path = preview->request->output;
-    return file_write(is_standard_stream(path, 1) ? "/dev/stdout" : path, preview->packet->data,
-                      (size_t)preview->packet->size, error);
+    return file_write(is_standard_stream(path, STDOUT_FILENO) ? "/dev/stdout" : path,
+                      preview->packet->data, (size_t)preview->packet->size, error);
 }
 
 static int check_output(const PreviewRequest *request, FlnError *error)
 {
     const char *path = request->output;
-    if (is_standard_stream(path, 1) || file_is_special(path))
+    if (is_standard_stream(path, STDOUT_FILENO) || file_is_special(path))
         return 0;
     if (av_strcasecmp(path_extension(path), ".png"))
         return fail_usage(error, "a preview is a PNG picture, so its name must end in .png.");
-    if (file_is_same(path, request->job->input))
-        return fail(error, AVERROR(EEXIST),
-                    "%s is the input itself. Choose another name for the output.", path);
-    if (file_is_same(path, path) && !flags_get(&request->job->output_flags, "y", NULL, NULL))
-        return fail(error, AVERROR(EEXIST),
-                    "%s already exists. Add -y to replace it, or choose another name.", path);
-    return 0;
+    return file_check_output(path, request->job->input,
+                             flags_get(&request->job->output_flags, "y", NULL, NULL), error);
 }
 
 /* The picture would not show what they do. */
@@ -246,10 +243,9 @@ static int make(Preview *preview, FlnError *error)
         return fail_memory(error);
     TRY(source_open(source, job->input, &job->input_flags, request->log, NULL, error));
     TRY(source_decode(source, source_first_video(source), NULL, error));
-    TRY(flags_check_used(&job->input_flags, "the demuxer or the video decoder of this input",
-                         error));
-    TRY(open_side(&preview->sides[0], "", settings_default(), preview, error));
-    TRY(open_side(&preview->sides[1], job_chain(job), job->settings, preview, error));
+    TRY(source_check_flags(source, error));
+    TRY(open_side(&preview->sides[BEFORE], "", settings_default(), preview, error));
+    TRY(open_side(&preview->sides[AFTER], job_chain(job), job->settings, preview, error));
     TRY(run_chains(preview, error));
     TRY(compose(preview, error));
     return write_png(preview, error);
@@ -259,7 +255,7 @@ int preview_write(const PreviewRequest *request, FlnError *error)
 {
     Preview preview = {request};
     const int status = make(&preview, error);
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < SIDES; i++) {
         fln_chain_close(&preview.sides[i].chain);
         av_frame_free(&preview.sides[i].shown);
     }

@@ -39,6 +39,14 @@ static int allow_twin(const FilterSpec *filter, const StageClass *class, FlnErro
     return 0;
 }
 
+void route_offer_names(Nearest *nearest)
+{
+    for (int i = 0; stage_classes[i]; i++)
+        nearest_offer(nearest, stage_classes[i]->name);
+    for (const PlainName *plain = plain_names; plain->name; plain++)
+        nearest_offer(nearest, plain->name);
+}
+
 static int check_filter(const FilterSpec *filter, const StageClass *const *extra, FlnError *error)
 {
     const StageClass *class = find_class(filter->name, extra);
@@ -52,10 +60,7 @@ static int check_filter(const FilterSpec *filter, const StageClass *const *extra
         }
         TRY(allow_twin(filter, class, error));
     }
-    for (int i = 0; stage_classes[i]; i++)
-        nearest_offer(&nearest, stage_classes[i]->name);
-    for (const PlainName *plain = plain_names; plain->name; plain++)
-        nearest_offer(&nearest, plain->name);
+    route_offer_names(&nearest);
     TRY(lavfi_check(AVMEDIA_TYPE_VIDEO, filter, nearest, error));
     if (filter->pin == DEVICE_GPU)
         return fail_usage(error,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/spec.h"
+#include "base/text.h"
 #include "filters/stage.h"
 
 enum { MAX_STEPS = 2 * MAX_STAGES + 16, IMPLIED = -1 };
@@ -56,6 +57,8 @@ typedef struct RouteRequest {
     const Log *log;
 } RouteRequest;
 
+/* Offers our stages and the plain names, for one that was mistyped. */
+void route_offer_names(Nearest *nearest);
 /* Finds the mistakes that need no format, so that they are reported before any work. */
 int route_check_spec(const ChainSpec *spec, const StageClass *const *extra_classes,
                      FlnError *error);

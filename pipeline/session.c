@@ -1,9 +1,6 @@
 #include "pipeline/session.h"
 
-#include <string.h>
-
 #include <libavutil/avstring.h>
-#include <libavutil/parseutils.h>
 
 #include "base/text.h"
 #include "pipeline/plan/codecs.h"
@@ -17,16 +14,11 @@ static int wants_nvdec(Job *job, FlnError *error)
     return name ? parse_choice("-hwaccel", name, names, error) : 0;
 }
 
-static int check_side_file(const Session *session, const char *option, FlnError *error)
+static int check_side_files(const SessionRequest *request, FlnError *error)
 {
-    const OutputRequest *request = &session->output.request;
-    const char *path = job_own(session->job, option);
-    if (path && (file_is_same(path, request->input_name) || file_is_same(path, request->name) ||
-                 !strcmp(path, request->name)))
-        return fail_usage(error,
-                          "--%s %s would overwrite the input or the output. Choose another name.",
-                          option, path);
-    return 0;
+    const char *report = job_own(request->job, "report"), *trace = job_own(request->job, "trace");
+    TRY(report ? file_check_aside("--report", report, request->input, request->output, error) : 0);
+    return trace ? file_check_aside("--trace", trace, request->input, request->output, error) : 0;
 }
 
 int session_create(Session **created, const SessionRequest *request, FlnError *error)
@@ -51,8 +43,7 @@ int session_create(Session **created, const SessionRequest *request, FlnError *e
     session->output.request =
         (OutputRequest){request->output, request->input, &job->output_flags, &session->log,
                         .is_video_only = session->part.index > 1};
-    TRY(check_side_file(session, "report", error));
-    TRY(check_side_file(session, "trace", error));
+    TRY(check_side_files(request, error));
     /* Whether a part exists already is a question for when its job is known. */
     return request->part ? 0 : output_open(&session->output, error);
 }
@@ -81,20 +72,27 @@ static int imply_filters(Session *session, const Track *track, FlnError *error)
                *mode = track_flag(track, "fps_mode");
     const int chosen = mode ? parse_choice("-fps_mode", mode, modes, error) : 0;
     TRY(chosen);
-    int width, height;
-    AVRational fixed;
-    if (size && av_parse_video_size(&width, &height, size) < 0)
-        return fail_usage(error, "-s takes a size such as 1280x720, not \"%s\".", size);
-    if (rate && av_parse_video_rate(&fixed, rate) < 0)
-        return fail_usage(error, "-r takes a rate such as 25 or 30000/1001, not \"%s\".", rate);
-    if (rate)
+    if (rate) {
+        AVRational fixed;
+        TRY(parse_rate(rate, &fixed, error));
         av_strlcatf(session->implied, sizeof session->implied, "fps=%d/%d:eof_action=pass,",
                     fixed.num, fixed.den);
-    else if (mode && av_match_name(mode, "cfr,1"))
+    } else if (mode && av_match_name(mode, "cfr,1")) {
         av_strlcat(session->implied, "fps=source_fps,", sizeof session->implied);
-    if (size)
+    }
+    if (size) {
+        int width, height;
+        TRY(parse_dimensions("-s", size, &width, &height, error));
         av_strlcatf(session->implied, sizeof session->implied, "scale=%d:%d", width, height);
+    }
     return 0;
+}
+
+/* Where the output ends in an input of this length. For both, 0 is unknown. */
+static int64_t end_within(const Output *output, int64_t length)
+{
+    const int64_t end = output->cut.end;
+    return length ? FFMIN(length, end) : end < ENDLESS ? end : 0;
 }
 
 static int connect_chain(Session *session, FlnError *error)
@@ -111,8 +109,7 @@ static int connect_chain(Session *session, FlnError *error)
     config->choose = video_encoder_choose;
     config->opaque = encoder;
 
-    const int64_t likely = source_likely_duration(source), limit = session->output.cut.end;
-    const int64_t length = likely ? FFMIN(likely, limit) : limit < ENDLESS ? limit : 0;
+    const int64_t length = end_within(&session->output, source_likely_duration(source));
     double frames =
         (double)length / AV_TIME_BASE * av_q2d(config->frame_rate) / session->part.count;
     if (encoder->frame_limit < INT64_MAX && (!length || frames > (double)encoder->frame_limit))
@@ -157,8 +154,7 @@ int session_open_input(Session *session, FlnError *error)
         TRY(connect_chain(session, error));
     else if (*job_chain(job))
         return fail_usage(error, "-vf was given, but no video goes into the output.");
-    TRY(flags_check_used(&job->input_flags, "the demuxer or the video decoder of this input",
-                         error));
+    TRY(source_check_flags(source, error));
     if (session->part.is_asked)
         TRY(part_connect(&session->part, source, output, session->chain, error));
     return seek(session, error);
@@ -166,10 +162,8 @@ int session_open_input(Session *session, FlnError *error)
 
 double session_duration(const Session *session)
 {
-    const int64_t input = source_duration(&session->source);
-    const Cut cut = session->output.cut;
-    const int64_t end = input ? FFMIN(input, cut.end) : cut.end < ENDLESS ? cut.end : 0;
-    return (double)FFMAX(end - cut.start, 0) / AV_TIME_BASE;
+    const int64_t end = end_within(&session->output, source_duration(&session->source));
+    return (double)FFMAX(end - session->output.cut.start, 0) / AV_TIME_BASE;
 }
 
 void session_close(Session **closing)

@@ -2,11 +2,11 @@
 
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 #include <libavutil/mem.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "pipeline/settings.h"
 
 struct Trace {
@@ -22,11 +22,11 @@ int trace_open(Trace **opened, const char *path, FlnError *error)
     if (!trace)
         return fail_memory(error);
     if (!(trace->file = fopen(path, "we"))) {
-        const int status = AVERROR(errno);
+        const int status = fail_file(error, "write", path);
         av_free(trace);
-        return fail(error, status, "cannot write %s: %s.", path, av_err2str(status));
+        return status;
     }
-    pthread_mutex_init(&trace->lock, NULL);
+    trace->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     trace->origin = now_ns();
     (void)fputs(
         "{\"format\":1,\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\","

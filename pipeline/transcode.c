@@ -1,10 +1,9 @@
 #include "pipeline/transcode.h"
 
-#include <libavutil/avstring.h>
-
 #include "base/json.h"
 #include "base/text.h"
 #include "pipeline/queue.h"
+#include "pipeline/run_report.h"
 
 enum {
     DECODED_FRAMES = 4,
@@ -15,14 +14,11 @@ enum {
     INTERLEAVING = 5 * AV_TIME_BASE, /* how late in the file a packet may be */
 };
 
-typedef enum Role { ROLE_DECODE, ROLE_CHAIN, ROLE_ENCODE, ROLE_TRACKS, ROLE_COUNT } Role;
-
 typedef struct Run {
     Session *session;
     Queue decoded, filtered, packets;
-    int64_t start, busy[ROLE_COUNT];
+    RunFacts facts;
     double duration;
-    bool was_finished;      /* a part that needs no work */
     int64_t cancelled_at;   /* or 0 */
     atomic_bool is_running; /* the session is open */
     atomic_bool tracks_are_done;
@@ -236,44 +232,32 @@ static void thread_start(Thread *thread)
     record_failure(thread->run, check(&error, AVERROR(failure), "start a thread"), &error);
 }
 
-static int open_side_files(Session *session, FlnError *error)
-{
-    Timings *timings = chain_timings(session->chain);
-    const char *trace = job_own(session->job, "trace");
-    const char *report = job_own(session->job, "report");
-    const bool reports = report || job_own(session->job, "json");
-    TRY(report ? file_check_writable(report, error) : 0);
-    timings->time_every_batch = trace || reports;
-    if (reports && !(timings->figures = json_array()))
-        return fail_memory(error);
-    return trace ? trace_open(&timings->trace, trace, error) : 0;
-}
-
 static int run_session(Run *run, FlnError *error)
 {
     Session *session = run->session;
     const int opened = session_open_input(session, error);
-    run->was_finished = opened > 0;
+    run->facts.was_finished = opened > 0;
     if (opened)
         return opened;
-    TRY(open_side_files(session, error));
+    TRY(run_report_prepare(session, error));
     TRY(output_start(&session->output, error));
     run->duration = session_duration(session) / session->part.count;
     run->is_running = true;
 
     Thread threads[ROLE_COUNT] = {{run, decode}, {run, filter}, {run, encode}, {run, carry_tracks}};
     for (int role = 0; role < ROLE_COUNT; role++) {
-        threads[role].busy = &run->busy[role];
+        threads[role].busy = &run->facts.busy[role];
         if (session->output.video.track || role == ROLE_DECODE || role == ROLE_TRACKS)
             thread_start(&threads[role]);
     }
     for (int role = 0; role < ROLE_COUNT; role++)
         if (threads[role].has_started)
             pthread_join(threads[role].handle, NULL);
-    run->busy[ROLE_DECODE] -= run->decoded.put_wait + run->packets.put_wait;
-    run->busy[ROLE_CHAIN] -= run->decoded.get_wait + run->filtered.put_wait;
-    run->busy[ROLE_ENCODE] -= run->filtered.get_wait;
-    run->busy[ROLE_TRACKS] -= run->packets.get_wait;
+    int64_t *busy = run->facts.busy;
+    busy[ROLE_DECODE] -= run->decoded.put_wait + run->packets.put_wait;
+    busy[ROLE_CHAIN] -= run->decoded.get_wait + run->filtered.put_wait;
+    busy[ROLE_ENCODE] -= run->filtered.get_wait;
+    busy[ROLE_TRACKS] -= run->packets.get_wait;
     return 0;
 }
 
@@ -292,7 +276,7 @@ static bool report_progress(const Run *run)
 {
     const Session *session = run->session;
     const FlnCallbacks *callbacks = &session->log.callbacks;
-    FlnProgress progress = {.elapsed = seconds_since(run->start)};
+    FlnProgress progress = {.elapsed = seconds_since(run->facts.start)};
     if (run->is_running) {
         const Output *output = &session->output;
         const double skipped = (double)FFMAX(session->part.stretch.start, 0) / AV_TIME_BASE;
@@ -328,14 +312,14 @@ static void give_up_waiting(Run *run)
 
 static void watch(Run *run)
 {
-    Thread main = {run, run_and_signal};
-    thread_start(&main);
-    for (bool has_ended = !main.has_started; !has_ended;) {
+    Thread runner = {run, run_and_signal};
+    thread_start(&runner);
+    for (bool has_ended = !runner.has_started; !has_ended;) {
         const int64_t wake = now_ns() + TICK_NS;
         pthread_mutex_lock(&run->lock);
         if (!run->has_ended)
             pthread_cond_clockwait(&run->changed, &run->lock, CLOCK_MONOTONIC,
-                                   &(struct timespec){wake / 1000000000, wake % 1000000000});
+                                   &(struct timespec){wake / NS_A_SECOND, wake % NS_A_SECOND});
         has_ended = run->has_ended;
         pthread_mutex_unlock(&run->lock);
         /* Even at the end: Ctrl-C also stops whatever feeds a pipe, and so cuts the input short. */
@@ -347,35 +331,8 @@ static void watch(Run *run)
             now_ns() - run->cancelled_at > PATIENCE_NS)
             give_up_waiting(run);
     }
-    if (main.has_started)
-        pthread_join(main.handle, NULL);
-}
-
-static json_t *describe(const Run *run)
-{
-    static const char *const roles[] = {"decode", "chain", "encode", "other_tracks"};
-    const Session *session = run->session;
-    const Timings *timings = chain_timings(session->chain);
-    const double seconds = seconds_since(run->start);
-    json_t *busy = json_object(), *plan = chain_plan(session->chain);
-    int slowest = 0;
-    for (int role = 0; role < ROLE_COUNT; role++) {
-        busy = json_with(busy, roles[role], json_number(seconds_of(run->busy[role])));
-        slowest = run->busy[role] > run->busy[slowest] ? role : slowest;
-    }
-    json_t *report = json_pack(
-        "{s:s,s:o,s:o,s:b,s:s,s:I,s:I,s:f,s:f,s:o,s:s,s:O?,s:O*}", "kind", "report", "input",
-        json_text(session->output.request.input_name), "output",
-        json_text(session->output.request.name), "already_done", run->was_finished, "placement",
-        json_text_at(plan, "placement"), "frames_in", (json_int_t)session->source.frames, "frames",
-        (json_int_t)session->output.video.frames, "seconds", seconds, "fps",
-        (double)session->source.frames / seconds, "busy", busy, "bottleneck", roles[slowest],
-        "plan", plan, "stats", json_array_size(timings->figures) ? timings->figures : NULL);
-    report = json_merged(json_merged(json_document(), report), timings_json(timings, 1));
-    json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(run->busy[ROLE_DECODE]), "encode",
-                               seconds_of(run->busy[ROLE_ENCODE]));
-    return json_with(report, "split",
-                     json_merged(json_copy(json_object_get(report, "split")), codecs));
+    if (runner.has_started)
+        pthread_join(runner.handle, NULL);
 }
 
 static int check_afterwards(int status, FlnError *error)
@@ -395,12 +352,12 @@ static int conclude(Run *run, json_t **report, FlnError *error)
     }
     if (run->cancelled_at)
         return keep_partial(run, error);
-    if (!run->was_finished) {
+    if (!run->facts.was_finished) {
         TRY(source_report_damage(&session->source, output_damage(&session->output), error));
         TRY(muxer_finish(&session->output.muxer, false, error));
     }
     TRY(check_afterwards(traced, error));
-    if (!(*report = describe(run)))
+    if (!(*report = run_report_describe(session, &run->facts)))
         return check_afterwards(fail_memory(error), error);
     const char *path = job_own(session->job, "report");
     return path ? check_afterwards(json_save(*report, path, error), error) : 0;
@@ -408,7 +365,7 @@ static int conclude(Run *run, json_t **report, FlnError *error)
 
 int transcode_run(const SessionRequest *request, json_t **report, FlnError *error)
 {
-    Run run = {.start = now_ns(),
+    Run run = {.facts.start = now_ns(),
                .video_end = ENDLESS,
                .lock = PTHREAD_MUTEX_INITIALIZER,
                .changed = PTHREAD_COND_INITIALIZER};

@@ -1,6 +1,7 @@
 #include "pipeline/window.h"
 
 #include "base/compat.h"
+#include "base/ticks.h"
 
 void shot_free(Shot *shot)
 {
@@ -31,8 +32,7 @@ static int64_t frame_length(const Stage *stage, const Shot *shot)
         return FRAME_DURATION(shot->current);
     if (shot->previous && shot->previous->pts < pts)
         return av_sat_sub64(pts, shot->previous->pts);
-    const AVRational rate = stage->in.frame_rate;
-    return rate.num ? FFMAX(1, av_rescale_q(1, av_inv_q(rate), stage->in.time_base)) : 1;
+    return ticks_per_frame(stage->in.frame_rate, stage->in.time_base);
 }
 
 /* The output's time base is half the input's, so half a frame there is frame_length() ticks. */

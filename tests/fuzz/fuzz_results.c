@@ -1,5 +1,4 @@
 /* A study's saved results, from their text to the report and its tables. */
-#include <string.h>
 
 #include "study/csv.h"
 #include "study/report.h"
