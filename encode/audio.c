@@ -124,13 +124,22 @@ static int queue_filtered(Track *track, AVFrame *frame, FlnError *error)
     return encode_from_fifo(track, false, error);
 }
 
+/* A filter such as apad never ends, and a gap may be hours long. */
+static bool wants_more(const Track *track)
+{
+    const Audio *audio = track->state;
+    const AVRational base = audio->encoder->time_base;
+    return !*track->stop && audio->next_out < to_ticks(track->after.end, base) &&
+           audio->encoded < to_ticks(track->muxer->end, base);
+}
+
 /* NULL drains the graph. */
 static int filter(Track *track, AVFrame *frame, FlnError *error)
 {
     Audio *audio = track->state;
     audio->next_in += frame ? frame->nb_samples : 0;
     int status = av_buffersrc_add_frame(audio->graph.source, frame);
-    while (status >= 0 && audio->next_out < to_ticks(track->after.end, audio->encoder->time_base)) {
+    while (status >= 0 && wants_more(track)) {
         av_frame_unref(audio->filtered);
         if ((status = av_buffersink_get_frame(audio->graph.sink, audio->filtered)) >= 0)
             TRY(queue_filtered(track, audio->filtered, error));
@@ -146,7 +155,7 @@ static int fill_gap(Track *track, int64_t until, FlnError *error)
     const SoundFormat *in = &audio->graph.in;
     AVFrame *silence = av_frame_alloc();
     int status = silence ? 0 : fail_memory(error);
-    while (status >= 0 && audio->next_in < until) {
+    while (status >= 0 && audio->next_in < until && wants_more(track)) {
         const int count = (int)FFMIN(until - audio->next_in, in->rate);
         if (allocate_sound(silence, in, count, audio->next_in) < 0 ||
             av_samples_set_silence(silence->extended_data, 0, count, in->layout.nb_channels,

@@ -4,6 +4,7 @@
 #include <libavutil/opt.h>
 
 #include "base/stream.h"
+#include "encode/chapters.h"
 #include "encode/packet_fifo.h"
 
 bool muxer_is(const Muxer *muxer, const char *names)
@@ -13,7 +14,7 @@ bool muxer_is(const Muxer *muxer, const char *names)
 
 int muxer_open(Muxer *muxer, const char *name, const char *input, Flags *flags, FlnError *error)
 {
-    *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER, .horizon = ENDLESS};
+    *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER, .end = ENDLESS, .horizon = ENDLESS};
     TRY(destination_check(&muxer->destination, &muxer->container, name, input, flags, error));
     if (!(muxer->waiting = packet_fifo_alloc()))
         return fail_memory(error);
@@ -110,6 +111,39 @@ static int release_waiting(Muxer *muxer, FlnError *error)
     return 0;
 }
 
+static bool is_unset(AVFormatContext *container, const char *option)
+{
+    int64_t value;
+    return av_opt_get_int(container, option, AV_OPT_SEARCH_CHILDREN, &value) >= 0 && !value;
+}
+
+/* Matroska, and MP4 that is not in fragments, can write chapters with the trailer. */
+static bool takes_late_chapters(const Muxer *muxer)
+{
+    static const char *const fragmenting[] = {"frag_keyframe", "frag_custom", "frag_every_frame",
+                                              "empty_moov",    "delay_moov",  "dash",
+                                              "cmaf",          "isml"};
+    AVFormatContext *container = muxer->container;
+    if (!container->pb || !container->pb->seekable)
+        return false;
+    if (!muxer_is(muxer, "mp4,mov,ipod"))
+        return muxer_is(muxer, "matroska,webm") && is_unset(container, "live");
+    for (int i = 0; i < COUNT_OF(fragmenting); i++)
+        if (av_opt_flag_is_set(container->priv_data, "movflags", fragmenting[i]))
+            return false;
+    return is_unset(container, "frag_duration") && is_unset(container, "frag_size");
+}
+
+/* Where -frames will end the output is not known yet, so the header is shown no chapters. */
+static int write_header_before_chapters(AVFormatContext *container)
+{
+    const unsigned count = container->nb_chapters;
+    container->nb_chapters = 0;
+    const int status = avformat_write_header(container, NULL);
+    container->nb_chapters = count;
+    return status;
+}
+
 static int write_header(Muxer *muxer, FlnError *error)
 {
     TRY(check_wanted(muxer, error));
@@ -123,7 +157,10 @@ static int write_header(Muxer *muxer, FlnError *error)
             error,
             av_opt_set(container, "movflags", "+frag_keyframe+delay_moov", AV_OPT_SEARCH_CHILDREN),
             "fragment the output"));
-    TRY(check_written(muxer, avformat_write_header(container, NULL), error));
+    muxer->has_late_chapters = muxer->horizon < ENDLESS && takes_late_chapters(muxer);
+    const int status = muxer->has_late_chapters ? write_header_before_chapters(container)
+                                                : avformat_write_header(container, NULL);
+    TRY(check_written(muxer, status, error));
     muxer->has_started = true;
     return release_waiting(muxer, error);
 }
@@ -159,6 +196,8 @@ int muxer_set_horizon(Muxer *muxer, int64_t time, FlnError *error)
 
 int muxer_finish(Muxer *muxer, bool is_interrupted, FlnError *error)
 {
+    if (muxer->has_late_chapters)
+        chapters_end_at(muxer->container, muxer->horizon);
     TRY(check_written(muxer, av_write_trailer(muxer->container), error));
     return destination_commit(&muxer->destination, muxer->container, is_interrupted, error);
 }

@@ -13,9 +13,10 @@ typedef struct Muxer {
     AVFormatContext *container;
     Destination destination;
     _Atomic int64_t bytes, position; /* so far; microseconds */
+    _Atomic int64_t end;             /* where -frames has ended the output, or ENDLESS */
 
     pthread_mutex_t lock; /* for the rest */
-    bool has_started, is_abandoned;
+    bool has_started, is_abandoned, has_late_chapters;
     AVFifo *waiting;   /* AVPacket pointers */
     int64_t horizon;   /* packets from this time on wait */
     int64_t *last_dts; /* by stream */
@@ -28,7 +29,8 @@ int muxer_start(Muxer *muxer, FlnError *error);
 /* Takes the packet's reference. Its time_base and stream_index must be set. */
 int muxer_write(Muxer *muxer, AVPacket *packet, FlnError *error);
 /* Holds back the packets at or after `time` of every stream but video, until it is moved on. What
- * is still held at the end is dropped: this is how sound ends with a video cut by -frames. */
+ * is still held at the end is dropped: this is how sound and chapters end with a video cut by
+ * -frames. */
 int muxer_set_horizon(Muxer *muxer, int64_t time, FlnError *error);
 int muxer_finish(Muxer *muxer, bool is_interrupted, FlnError *error);
 /* Ends an interrupted output now, even while other threads write; they get AVERROR_EXIT from here

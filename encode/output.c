@@ -165,6 +165,7 @@ static int add_track(Output *output, AVStream *stream, Cut input_cut, bool is_ch
     *track = (Track){&output->muxer,
                      output->request.flags,
                      output->request.log,
+                     output->request.stop,
                      stream,
                      .before = {0, input_cut.end - input_cut.start},
                      .after = output->cut,

@@ -7,7 +7,8 @@ typedef struct OutputRequest {
     const char *name, *input_name;
     Flags *flags;
     const Log *log;
-    bool is_video_only; /* as a later part is: the first has the rest */
+    const atomic_bool *stop; /* ends sound that has no end of its own */
+    bool is_video_only;      /* as a later part is: the first has the rest */
 } OutputRequest;
 
 typedef struct Output {

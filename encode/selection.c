@@ -13,7 +13,8 @@ static bool is_bookkeeping(const AVFormatContext *input, const AVStream *stream)
             (in->codec_tag == MKTAG('t', 'e', 'x', 't') && input->nb_chapters));
 }
 
-static void add(Selection *selection, const AVFormatContext *input, AVStream *stream, Flags *flags)
+static int add(Selection *selection, const AVFormatContext *input, AVStream *stream, Flags *flags,
+               FlnError *error)
 {
     static const char *const blockers[] = {[AVMEDIA_TYPE_VIDEO] = "vn",
                                            [AVMEDIA_TYPE_AUDIO] = "an",
@@ -23,8 +24,13 @@ static void add(Selection *selection, const AVFormatContext *input, AVStream *st
         stream->codecpar->codec_type < 0 ? AVMEDIA_TYPE_DATA : stream->codecpar->codec_type;
     const bool is_blocked =
         type < COUNT_OF(blockers) && flags_get(flags, blockers[type], NULL, NULL);
-    if (!is_blocked && !is_bookkeeping(input, stream) && selection->count < MAX_TRACKS)
-        selection->streams[selection->count++] = stream;
+    if (is_blocked || is_bookkeeping(input, stream))
+        return 0;
+    if (selection->count == MAX_TRACKS)
+        return fail_usage(error, "an output can have at most %d tracks. Choose some with -map.",
+                          MAX_TRACKS);
+    selection->streams[selection->count++] = stream;
+    return 0;
 }
 
 static void take_out(Selection *selection, const AVStream *stream)
@@ -58,7 +64,7 @@ static int apply_map(Selection *selection, AVFormatContext *input, Flags *flags,
         if (matches && removes)
             take_out(selection, input->streams[i]);
         else if (matches)
-            add(selection, input, input->streams[i], flags);
+            TRY(add(selection, input, input->streams[i], flags, error));
     }
     if (!has_match && !question && !removes)
         return fail_usage(error,

@@ -6,9 +6,13 @@
 #include <libavutil/opt.h>
 
 #include "base/stream.h"
+#include "encode/chapters.h"
 
 /* About the old file's bytes, and untrue of the new one's. */
 #define FILE_FACTS "encoder,duration,major_brand,minor_version,compatible_brands," PART_TAG
+/* The same of a track. */
+#define TRACK_FACTS                                                                                \
+    "handler_name,creation_time,alpha_mode,variant_bitrate,file_package_umid,reel_umid"
 #define MP4_TAGS                                                                                   \
     "title,artist,album_artist,composer,album,date,comment,genre,copyright,grouping,lyrics,"       \
     "description,synopsis,show,episode_id,network,keywords,episode_sort,season_number,media_type," \
@@ -46,6 +50,43 @@ static int set_tag(AVDictionary **tags, const char *assignment, FlnError *error)
     return 0;
 }
 
+/* As a list for av_match_name(). */
+static const char *track_tags_held(const Track *track)
+{
+    const Muxer *muxer = track->muxer;
+    if (muxer_is(muxer, SINKS ",matroska,webm,nut,ogg,ogv,oga,opus,spx"))
+        return "ALL";
+    if (muxer_is(muxer, MP4_FAMILY))
+        return muxer_is(muxer, "mp4,mov") ? "language,title,timecode" : "language";
+    if (muxer_is(muxer, "avi"))
+        return "language,title";
+    if (muxer_is(muxer, "mxf,mxf_d10,mxf_opatom"))
+        return "timecode,file_package_name,reel_name";
+    return muxer_is(muxer, "mpegts,hls,dash,asf") ? "language" : "";
+}
+
+/* Muxers give pictures a language unasked. */
+static bool tells_nothing(const Track *track, const AVDictionaryEntry *tag)
+{
+    return is_stale(tag->key, true) || av_match_name(tag->key, TRACK_FACTS) ||
+           (av_match_name(tag->key, "language") &&
+            (is_moving_picture(track->in) || !strcmp(tag->value, "und")));
+}
+
+static int check_track_room(const Track *track, FlnError *error)
+{
+    const char *held = track_tags_held(track);
+    for (const AVDictionaryEntry *tag = NULL; (tag = next_entry(track->out->metadata, tag));) {
+        if (tells_nothing(track, tag) || av_match_name(tag->key, held))
+            continue;
+        char label[STREAM_TEXT];
+        describe_stream(track->in, label);
+        return log_loss(track->log, error, "%s has tags such as \"%s\", which %s cannot hold.",
+                        label, tag->key, track->muxer->container->oformat->name);
+    }
+    return 0;
+}
+
 int tags_carry_track(const Track *track, FlnError *error)
 {
     /* An attachment is nothing without its name. */
@@ -64,31 +105,8 @@ int tags_carry_track(const Track *track, FlnError *error)
                                             specifier + 1 + (specifier[1] == ':')) > 0)
             TRY(set_tag(&track->out->metadata, flag->value, error));
     }
-    return 0;
-}
-
-static int carry_chapters(AVFormatContext *output, const AVFormatContext *input, Cut cut,
-                          FlnError *error)
-{
-    const int64_t origin = input->start_time == AV_NOPTS_VALUE ? 0 : FFMAX(input->start_time, 0);
-    for (unsigned i = 0; i < input->nb_chapters; i++) {
-        const AVChapter *old = input->chapters[i];
-        const int64_t from = to_ticks(origin + cut.start, old->time_base),
-                      to = to_ticks(origin + cut.end, old->time_base);
-        if ((old->end <= from && old->start < from) || old->start >= to)
-            continue;
-        AVChapter *chapter = av_mallocz(sizeof *chapter);
-        if (!chapter ||
-            av_dynarray_add_nofree(&output->chapters, (int *)&output->nb_chapters, chapter) < 0) {
-            av_free(chapter);
-            return fail_memory(error);
-        }
-        *chapter = (AVChapter){old->id, old->time_base, FFMAX(old->start, from) - from,
-                               av_clip64(old->end, from, to) - from};
-        if (av_dict_copy(&chapter->metadata, old->metadata, 0) < 0)
-            return fail_memory(error);
-    }
-    return 0;
+    /* A cover's tags only name its file. */
+    return is_cover(track->in) ? 0 : check_track_room(track, error);
 }
 
 /* MP4 keeps tags of any name only in a form that has no room for a cover. */
@@ -156,6 +174,6 @@ int tags_carry_file(Muxer *muxer, const AVFormatContext *input, Cut cut, Flags *
         TRY(set_tag(&output->metadata, flag->value, error));
     }
     if (!is_turned_off(flags, "map_chapters"))
-        TRY(carry_chapters(output, input, cut, error));
+        TRY(chapters_carry(output, input, cut, error));
     return check_room(muxer, log, error);
 }

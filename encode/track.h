@@ -9,6 +9,7 @@ struct Track {
     Muxer *muxer;
     Flags *flags;
     const Log *log;
+    const atomic_bool *stop;
     AVStream *in, *out;
     const AVCodec *encoder; /* NULL if it is copied */
     Cut before, after;      /* the input's cut, which starts at 0, and the output's */

@@ -248,10 +248,11 @@ int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
         TRY(muxer_start(track->muxer, error));
     }
     track->is_done = encoder->hit_limit = ++encoder->frames == encoder->frame_limit;
+    const int64_t end = to_microseconds(frame->pts + FRAME_DURATION(frame), frame->time_base);
+    if (encoder->hit_limit)
+        track->muxer->end = end;
     if (encoder->frame_limit < INT64_MAX)
-        TRY(muxer_set_horizon(track->muxer,
-                              to_microseconds(frame->pts + FRAME_DURATION(frame), frame->time_base),
-                              error));
+        TRY(muxer_set_horizon(track->muxer, end, error));
     frame->quality = encoder->codec->global_quality;
     frame->pict_type = AV_PICTURE_TYPE_NONE;
     TRY(check(error, avcodec_send_frame(encoder->codec, frame), "encode the video"));

@@ -70,6 +70,16 @@ int conversion_announce(const VideoFormat *from, const VideoFormat *to, const ch
                     lost);
 }
 
+bool palette_shows_through(const AVFrame *frame)
+{
+    const uint32_t *palette = (const uint32_t *)frame->data[1];
+    uint32_t common = UINT32_MAX;
+    for (int y = 0; y < frame->height; y++)
+        for (int x = 0; x < frame->width; x++)
+            common &= palette[frame->data[0][(ptrdiff_t)y * frame->linesize[0] + x]];
+    return common >> 24 != UINT8_MAX;
+}
+
 const char *matrix_option(enum AVColorSpace matrix)
 {
     switch (matrix) {

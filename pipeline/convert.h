@@ -13,6 +13,8 @@ bool conversion_needed(const VideoFormat *from, const VideoFormat *to);
 /* Reports any loss. `purpose` completes "for ...". */
 int conversion_announce(const VideoFormat *from, const VideoFormat *to, const char *purpose,
                         const Log *log, FlnError *error);
+/* Whether a PAL8 frame uses a colour that is not opaque, which its format cannot tell. */
+bool palette_shows_through(const AVFrame *frame);
 /* For libavfilter's scale. */
 void conversion_arguments(const VideoFormat *from, const VideoFormat *to,
                           char text[CONVERSION_TEXT]);

@@ -1,8 +1,11 @@
 #include "pipeline/foreign.h"
 
+#include <string.h>
+
 #include "base/compat.h"
 #include "base/lavfi.h"
 #include "base/ticks.h"
+#include "pipeline/convert.h"
 
 typedef struct Graph {
     AVFilterGraph *graph;
@@ -15,7 +18,9 @@ typedef struct Foreign {
     Graph graph;
     Account *account;
     Trace *trace;
+    const Log *log;
     bool wants_input;
+    bool watches_palette;     /* until the loss of its transparency has been reported */
     enum AVColorSpace matrix; /* of the frame that was put last */
     int64_t end;              /* of that frame */
 } Foreign;
@@ -119,10 +124,33 @@ static int64_t end_of(const AVFrame *frame, const VideoFormat *format)
     return frame->pts == AV_NOPTS_VALUE ? AV_NOPTS_VALUE : av_sat_add64(frame->pts, length);
 }
 
+/* The format filter loses what it was told to. */
+static bool flattens_palette(const Step *step)
+{
+    return step->in.pix_fmt == AV_PIX_FMT_PAL8 && step->out.pix_fmt != AV_PIX_FMT_PAL8 &&
+           !pix_fmt_has_alpha(step->out.pix_fmt) && strcmp(step->name, "format") != 0;
+}
+
+static int watch_palette(Foreign *foreign, const AVFrame *frame, FlnError *error)
+{
+    if (!foreign->watches_palette || !palette_shows_through(frame))
+        return 0;
+    foreign->watches_palette = false;
+    return log_loss(foreign->log, error,
+                    "pal8 is converted to %s, which loses the palette's transparency. Begin the "
+                    "chain with format=rgba to keep it.",
+                    av_get_pix_fmt_name(foreign->step->out.pix_fmt));
+}
+
 static int put(Segment *segment, AVFrame *frame, FlnError *error)
 {
     Foreign *foreign = (Foreign *)segment;
     const int64_t start = now_ns();
+    const int watched = frame ? watch_palette(foreign, frame, error) : 0;
+    if (watched < 0) {
+        av_frame_free(&frame);
+        return watched;
+    }
     if (frame) {
         foreign->matrix = frame->colorspace;
         foreign->end = end_of(frame, &foreign->step->in);
@@ -191,7 +219,9 @@ int foreign_open(Segment **segment, const Context *context, Stretch stretch, Fln
         .step = stretch_step(stretch, 0),
         .account = stretch_account(stretch, 0, context->timings, DEVICE_CPU),
         .trace = context->timings->trace,
+        .log = context->log,
         .wants_input = true,
+        .watches_palette = flattens_palette(stretch_step(stretch, 0)),
     };
     *segment = &foreign->segment;
     const NumericLocale locale = numeric_locale_enter();

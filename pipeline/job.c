@@ -187,6 +187,25 @@ static void settle_rate_alias(Flag *flag)
         flag->specifier = "v";
 }
 
+static bool is_chain(const Flag *flag)
+{
+    return !strcmp(flag->name, "filter") &&
+           (!*flag->specifier || av_match_name(flag->specifier, "v,v:0,0"));
+}
+
+/* Options that would otherwise do nothing, in silence. */
+static int check_target(const Flag *flag, FlnError *error)
+{
+    if (!strcmp(flag->name, "frames") && *flag->specifier && !strchr("vV0", *flag->specifier))
+        return fail_usage(error, "-frames counts video frames only. Use -t for other tracks.");
+    if (!strcmp(flag->name, "filter") && av_tolower(*flag->specifier) == 'v' && !is_chain(flag))
+        return fail_usage(error,
+                          "-filter:%s: only the first video is filtered. Use -vf, and -map to put "
+                          "that video first.",
+                          flag->specifier);
+    return 0;
+}
+
 static int parse_flag(Parser *parser, const char *text)
 {
     Job *job = parser->job;
@@ -206,9 +225,7 @@ static int parse_flag(Parser *parser, const char *text)
         TRY(check_library_option(parser, flag.name));
     if (!flag.is_ours || !entry->is_switch)
         TRY(take_value(parser, &flag.value));
-    if (!strcmp(flag.name, "frames") && *flag.specifier && !strchr("vV0", *flag.specifier))
-        return fail_usage(parser->error,
-                          "-frames counts video frames only. Use -t for other tracks.");
+    TRY(check_target(&flag, parser->error));
     const Side side = flag.is_ours ? entry->side : SIDE_NEAREST;
     const bool is_input = side == SIDE_NEAREST ? parser->is_before_input : side == SIDE_INPUT;
     return flags_add(is_input ? &job->input_flags : &job->output_flags, &flag, parser->error);
@@ -281,8 +298,7 @@ const char *job_chain(const Job *job)
     const char *text = "";
     const Flags *flags = &job->output_flags;
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
-        if (!strcmp(flag->name, "filter") &&
-            (!*flag->specifier || av_match_name(flag->specifier, "v,v:0,0")))
+        if (is_chain(flag))
             text = flag->value;
     return text;
 }

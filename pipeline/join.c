@@ -255,7 +255,7 @@ int join_parts(const char *const *parts, int count, const char *output, Flags *f
     if (!join)
         return fail_memory(error);
     join->stop = stop;
-    join->output.request = (OutputRequest){output, parts[0], flags, log};
+    join->output.request = (OutputRequest){output, parts[0], flags, log, stop};
     const int status = run(join, parts, count, error);
     output_close(&join->output);
     demuxer_close(&join->rest);

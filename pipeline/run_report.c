@@ -15,6 +15,28 @@ int run_report_prepare(const Session *session, FlnError *error)
     return trace ? trace_open(&timings->trace, trace, error) : 0;
 }
 
+static double time_at(const json_t *figures, size_t index)
+{
+    return json_number_at(json_array_get(figures, index), "time");
+}
+
+/* Rows arrive as batches end, which depends on the placement. For one frame they arrive in the
+ * chain's order, and that stays. */
+static json_t *in_order_of_time(const json_t *figures)
+{
+    json_t *sorted = json_array();
+    for (size_t i = 0; sorted && i < json_array_size(figures); i++) {
+        size_t at = i;
+        while (at && time_at(sorted, at - 1) > time_at(figures, i))
+            at--;
+        if (json_array_insert(sorted, at, json_array_get(figures, i))) {
+            json_decref(sorted);
+            return NULL;
+        }
+    }
+    return sorted;
+}
+
 json_t *run_report_describe(const Session *session, const RunFacts *facts)
 {
     static const char *const roles[] = {"decode", "chain", "encode", "other_tracks"};
@@ -26,14 +48,16 @@ json_t *run_report_describe(const Session *session, const RunFacts *facts)
         busy = json_with(busy, roles[role], json_number(seconds_of(facts->busy[role])));
         slowest = facts->busy[role] > facts->busy[slowest] ? role : slowest;
     }
-    json_t *report = json_pack(
-        "{s:s,s:o,s:o,s:b,s:s,s:I,s:I,s:f,s:f,s:o,s:s,s:O?,s:O*}", "kind", "report", "input",
-        json_text(session->output.request.input_name), "output",
-        json_text(session->output.request.name), "already_done", facts->was_finished, "placement",
-        json_text_at(plan, "placement"), "frames_in", (json_int_t)session->source.frames, "frames",
-        (json_int_t)session->output.video.frames, "seconds", seconds, "fps",
-        (double)session->source.frames / seconds, "busy", busy, "bottleneck", roles[slowest],
-        "plan", plan, "stats", json_array_size(timings->figures) ? timings->figures : NULL);
+    json_t *report = json_pack("{s:s,s:o,s:o,s:b,s:s,s:I,s:I,s:f,s:f,s:o,s:s,s:O?}", "kind",
+                               "report", "input", json_text(session->output.request.input_name),
+                               "output", json_text(session->output.request.name), "already_done",
+                               facts->was_finished, "placement", json_text_at(plan, "placement"),
+                               "frames_in", (json_int_t)session->source.frames, "frames",
+                               (json_int_t)session->output.video.frames, "seconds", seconds, "fps",
+                               (double)session->source.frames / seconds, "busy", busy, "bottleneck",
+                               roles[slowest], "plan", plan);
+    if (json_array_size(timings->figures))
+        report = json_with(report, "stats", in_order_of_time(timings->figures));
     report = json_merged(json_merged(json_document(), report), timings_json(timings, 1));
     json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(facts->busy[ROLE_DECODE]),
                                "encode", seconds_of(facts->busy[ROLE_ENCODE]));

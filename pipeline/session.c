@@ -41,8 +41,8 @@ int session_create(Session **created, const SessionRequest *request, FlnError *e
 
     TRY(part_begin(&session->part, request->part, job, error));
     session->output.request =
-        (OutputRequest){request->output, request->input, &job->output_flags, &session->log,
-                        .is_video_only = session->part.index > 1};
+        (OutputRequest){request->output, request->input, &job->output_flags,
+                        &session->log,   &session->stop, .is_video_only = session->part.index > 1};
     TRY(check_side_files(request, error));
     /* Whether a part exists already is a question for when its job is known. */
     return request->part ? 0 : output_open(&session->output, error);

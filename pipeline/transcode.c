@@ -71,6 +71,14 @@ static void record_failure(Run *run, int status, const FlnError *error)
     stop(run);
 }
 
+static bool has_failed(Run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    const bool failed = run->status;
+    pthread_mutex_unlock(&run->lock);
+    return failed;
+}
+
 static Trace *trace_of(const Run *run)
 {
     return chain_timings(run->session->chain)->trace;
@@ -208,7 +216,16 @@ static int carry_tracks(Run *run, FlnError *error)
                        track->in->codecpar->codec_type > AVMEDIA_TYPE_AUDIO;
         run->tracks_are_done = is_done;
     }
-    return output_put_packet(output, NULL, error);
+    return 0;
+}
+
+/* After the video, so that endless sound knows where -frames has ended the output. */
+static int flush_tracks(Run *run, FlnError *error)
+{
+    const int64_t start = now_ns();
+    const int status = output_put_packet(&run->session->output, NULL, error);
+    run->facts.busy[ROLE_TRACKS] += now_ns() - start;
+    return status;
 }
 
 static void *thread_main(void *opaque)
@@ -258,7 +275,7 @@ static int run_session(Run *run, FlnError *error)
     busy[ROLE_CHAIN] -= run->decoded.get_wait + run->filtered.put_wait;
     busy[ROLE_ENCODE] -= run->filtered.get_wait;
     busy[ROLE_TRACKS] -= run->packets.get_wait;
-    return 0;
+    return has_failed(run) ? 0 : flush_tracks(run, error);
 }
 
 static int run_and_signal(Run *run, FlnError *error)
@@ -296,10 +313,7 @@ static int keep_partial(Run *run, FlnError *error)
 /* An encoder or a filter can take minutes over a frame, and the program may not wait for it. */
 static void give_up_waiting(Run *run)
 {
-    pthread_mutex_lock(&run->lock);
-    const bool is_cause = !run->status;
-    pthread_mutex_unlock(&run->lock);
-    if (!is_cause)
+    if (has_failed(run))
         return;
     FlnError error;
     const int status = keep_partial(run, &error);

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ FFMPEG = os.environ.get("FFMPEG", "ffmpeg")
 FFPROBE = os.environ.get("FFPROBE", "ffprobe")
 ROOT = Path(__file__).resolve().parents[2]
 SKIPPED = 77
+LOSSLESS = ["-c:v", "ffv1"]
 
 
 class Case(unittest.TestCase):
@@ -67,6 +69,14 @@ class Case(unittest.TestCase):
 
 def hashes_in(framemd5):
     return [line.split()[-1] for line in framemd5.decode().splitlines() if line.startswith("0,")]
+
+
+def write_turned(source, name, matrix=(0, 1, -1, 0)):
+    """Copies an MP4 of one track with this display matrix, by default a clockwise quarter turn."""
+    data = Path(source).read_bytes()
+    at = data.rindex(b"tkhd") + 44
+    a, b, c, d = (entry << 16 for entry in matrix)
+    Path(name).write_bytes(data[:at] + struct.pack(">5i", a, b, 0, c, d) + data[at + 20:])
 
 
 def main():

@@ -7,9 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import FRAMELANE, Case, main
-
-LOSSLESS = ["-c:v", "ffv1"]
+from harness import FRAMELANE, LOSSLESS, Case, main
 
 
 def files_in(folder):

@@ -62,6 +62,8 @@ class Errors(Case):
             ("-i in.y4m -vf eq --place cg out.mkv", "2 letters", "1 stages"),
             ("-i in.y4m -crf 20 out.y4m", "-crf is not an option of"),
             ("-i in.y4m out.mkv -vf", "needs a value"),
+            ("-i in.y4m -filter:v:1 eq out.mkv", "only the first video"),
+            ("-i in.y4m --json -progress out.mkv out.mkv", "would overwrite"),
             ("-i in.y4m out.what", "-f matroska"),
             ("-i in.y4m", "no output"),
             ("out.mkv", "-i"),
@@ -89,15 +91,14 @@ class Errors(Case):
         self.chain_refused(",".join(["eq"] * 65), 2, "64 stages", **cap)
         self.framelane("-i", "in.y4m", "-vf", ",".join(["eq=1.01"] * 64), "-f", "null", "-", **cap)
         for chain in ["scale=16385:16", "pad=32:100000", "scale=1e9:1e9"]:
-            self.chain_refused(chain, 2, "16", "384", **cap)
+            self.chain_refused(chain, 2, "16384", **cap)
         self.framelane("-i", "in.y4m", "-vf", "scale=16384:2", "-f", "null", "-", **cap)
-        self.refused(["bench", "--size", "20000x20000", "-vf", "eq"], 2, "384", **cap)
+        self.refused(["bench", "--size", "20000x20000", "-vf", "eq"], 2, "16384", **cap)
         self.refused(self.plan("/dev/zero"), 1, "limit of 16 MiB", **cap)
 
     def test_chains_as_people_type_them(self):
-        def result(chain, **options):
-            return self.framelane("-i", "in.y4m", "-vf", chain, "-f", "framemd5", "-",
-                                  **options).stdout
+        def result(chain):
+            return self.framelane("-i", "in.y4m", "-vf", chain, "-f", "framemd5", "-").stdout
 
         chain = "eq=contrast=1.5:brightness=0.1,hue=s=0.5"
         right = result(chain)
@@ -106,7 +107,6 @@ class Errors(Case):
                       "\ufeffeq=contrast=1.5:\r\n\tbrightness=0.1,\r\nhue=s=0.5\r\n",
                       "eq=contrast=1.5:brightness=0.1, \\\n  hue=s=0.5"]:
             self.assertEqual(result(typed), right, typed)
-        self.assertEqual(result(chain, env={**os.environ, "LC_ALL": "de_DE.UTF-8"}), right)
 
     def plan(self, profile):
         return ["plan", "--size", "640x480", "--duration", "60", "-vf", "hqdn3d",

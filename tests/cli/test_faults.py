@@ -79,6 +79,16 @@ class Faults(Case):
         process.send_signal(signal.SIGINT)
         self.assert_partial(process)
 
+    def test_ctrl_c_in_endless_sound(self):
+        self.clip("in.mkv", "-c:a", "pcm_s16le")
+        process = self.start("-i", "in.mkv", "-af", "apad", "-c:a", "flac", "-progress", "-", "-f",
+                             "null", "-")
+        next(line for line in process.stdout
+             if line.startswith(b"out_time_us=") and int(line[12:]) > 5e6)
+        process.send_signal(signal.SIGINT)
+        # Only a run whose threads have all ended says this as its last word, and not as a warning.
+        self.assertEqual(self.assert_ends(process, 130), "framelane: interrupted.\n")
+
     def test_ctrl_c_before_any_input(self):
         process = self.start("-i", "-", "-progress", "-", "out.mkv")
         process.stdout.readline()

@@ -5,9 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import FFMPEG, FRAMELANE, ROOT, Case, main
+from harness import FFMPEG, FRAMELANE, LOSSLESS, ROOT, Case, main, write_turned
 
-LOSSLESS = ["-c:v", "ffv1"]
 X264 = ["-c:v", "libx264", "-preset", "veryfast"]
 X265 = ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "log-level=none"]
 OPEN_GOP = [*X264, "-bf", "3", "-g", "20", "-x264-params", "open-gop=1:b-adapt=0"]
@@ -87,10 +86,7 @@ class Equality(Parts):
 
     def test_a_chain_that_fits_only_the_upright_picture(self):
         self.clip("flat.mp4", *X264, sound=False)
-        data = Path("flat.mp4").read_bytes()
-        at = data.index(b"tkhd") + 44
-        turn = b"".join(n.to_bytes(4, "big", signed=True) for n in (0, 65536, 0, -65536, 0))
-        Path("in.mp4").write_bytes(data[:at] + turn + data[at + 20:])
+        write_turned("flat.mp4", "in.mp4")
         self.assert_same_as_whole("-i", "in.mp4", "-vf", "crop=40:60", *LOSSLESS, count=2)
 
     def test_hqdn3d_has_a_run_in(self):

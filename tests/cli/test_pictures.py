@@ -1,11 +1,8 @@
 """What describes the pictures survives, and what a conversion loses is announced."""
 
-import struct
-from pathlib import Path
-
 from media import MediaCase
 
-from harness import hashes_in, main
+from harness import hashes_in, main, write_turned
 
 GREEN = {"bt709": [173, 42, 26], "smpte170m": [145, 54, 34]}
 TAGS = {"color_range": "pc", "color_space": "bt2020nc", "color_primaries": "bt2020",
@@ -48,13 +45,11 @@ class Descriptions(MediaCase):
         self.assertEqual(self.streams("out.mov")[0]["field_order"], "bb")
 
     def test_every_orientation(self):
-        data = self.clip("plain.mp4", "-frames:v", "2", sound=False).read_bytes()
-        at = data.rindex(b"tkhd") + 44
-        for a, b, c, d in ((0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (-1, 0, 0, 1),
-                           (1, 0, 0, -1), (0, 1, 1, 0), (0, -1, -1, 0)):
-            with self.subTest(matrix=(a, b, c, d)):
-                matrix = struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16)
-                Path("in.mp4").write_bytes(data[:at] + matrix + data[at + 20:])
+        self.clip("plain.mp4", "-frames:v", "2", sound=False)
+        for matrix in ((0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (-1, 0, 0, 1), (1, 0, 0, -1),
+                       (0, 1, 1, 0), (0, -1, -1, 0)):
+            with self.subTest(matrix=matrix):
+                write_turned("plain.mp4", "in.mp4", matrix)
                 self.convert("-i in.mp4 -vf crop=32:32:0:0 -qp 0 out.mp4")
                 wanted = hashes_in(self.make("-i in.mp4 -vf crop=32:32:0:0 -f framemd5 -"))
                 self.assertEqual(self.frame_hashes("out.mp4"), wanted)
@@ -90,6 +85,19 @@ class Formats(MediaCase):
             self.convert(f"-i in.mkv {options} --strict out.mkv", status=1)
         self.convert("-i in.mkv -vf format=yuv420p --strict out.mkv")
 
+    def test_transparency_in_a_palette(self):
+        for name, alpha in ("solid.png", 255), ("holed.png", "255*gt(X,7)"):
+            self.ffmpeg("-f", "lavfi", "-i",
+                        f"color=s=16x16:d=0.04,format=rgba,geq=255:0:0:'{alpha}',"
+                        "split[a][b];[a]palettegen[p];[b][p]paletteuse", name)
+            self.assertEqual(self.streams(name)[0]["pix_fmt"], "pal8")
+        for options in "out.mkv", "-vf unsharp -c:v ffv1 out.mkv":
+            self.assertIn("transparency", self.convert(f"-i holed.png {options}").text)
+            self.assertNotIn("transparency", self.convert(f"-i solid.png {options}").text)
+        self.convert("-i holed.png -c:v ffv1 --strict out.mkv", status=1)
+        self.convert("-i holed.png -vf format=rgba -c:v ffv1 --strict out.mkv")
+        self.assertEqual(set(self.make("-i out.mkv -vf alphaextract -f rawvideo -")), {0, 255})
+
 
 class Changes(MediaCase):
     def join(self, *pieces):
@@ -119,6 +127,23 @@ class Changes(MediaCase):
         self.join("", "-vf setfield=tff -flags +ildct")
         self.assertIn("becomes interlaced", self.convert("-i in.ts out.mkv").text)
         self.assertNotIn("becomes interlaced", self.convert("-i in.ts -vf bwdif out.mkv").text)
+
+
+class Figures(MediaCase):
+    def test_two_stats_report_in_one_order(self):
+        self.clip(sound=False)
+
+        def figures(*options):
+            return self.document("-i", "in.mkv", "-vf", "stats,eq=brightness=0.2,stats", *options,
+                                 "-f", "null", "-")["stats"]
+
+        rows = figures("--place", "cpu")
+        self.assertEqual([row["time"] for row in rows], [k // 2 / 25 for k in range(50)])
+        for first, second in zip(rows[::2], rows[1::2], strict=True):
+            self.assertLess(first["y_mean"], second["y_mean"])
+        self.need_gpu()
+        for place in "ggg", "gcc", "ccg":
+            self.assertEqual(figures("--place", place), rows, place)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,8 @@
 import struct
 from pathlib import Path
 
-from harness import Case, main
+from harness import LOSSLESS, Case, main, write_turned
 
-LOSSLESS = ["-c:v", "ffv1"]
 # Frame N is flat, at a level that tells which it is.
 NUMBERED = "color=s=32x32:r=25:d={},format=yuv420p,geq=16+8*mod(N\\,27):128:128"
 
@@ -90,10 +89,7 @@ class Preview(Case):
 
     def test_rotation(self):
         self.make("flat.mp4", "color=s=64x32:d=0.1,drawbox=0:0:32:16:white:fill")
-        data = Path("flat.mp4").read_bytes()
-        at = data.index(b"tkhd") + 44
-        clockwise = struct.pack(">5i", 0, 65536, 0, -65536, 0)
-        Path("in.mp4").write_bytes(data[:at] + clockwise + data[at + 20:])
+        write_turned("flat.mp4", "in.mp4")
         picture = self.preview("in.mp4", "vflip")
         self.assertEqual((picture.width, picture.height), (64, 64))
         self.assertEqual([picture.at(x, y)[1] > 128 for y in (0.2, 0.8)

@@ -47,8 +47,7 @@ class Clocks(MediaCase):
         return seen
 
     def test_variable_rate_and_late_sound(self):
-        self.marked("in.mkv", f"{PAUSE} "
-                    "-af atrim=start=0.7 -c:a flac")
+        self.marked("in.mkv", f"{PAUSE} -af atrim=start=0.7 -c:a flac")
         seen = self.check("in.mkv", 35, 1)
         self.assert_near(seen.times, [k / 25 for k in range(50) if not 10 <= k < 25], 0.001)
 
@@ -192,6 +191,17 @@ class Cuts(MediaCase):
         self.marked("in.mkv", "-c:a pcm_s16le")
         self.convert("-i in.mkv -frames:v 30 out.mkv")
         self.assertAlmostEqual(self.assert_marked("out.mkv", 30, 1).sound_end, 1.2, delta=0.025)
+        self.convert("-i in.mkv -af apad -frames:v 30 -c:a pcm_s16le out.mkv")
+        self.assertAlmostEqual(self.play("out.mkv").sound_end, 1.2, delta=0.025)
+
+    def test_frames_ends_the_chapters_too(self):
+        Path("chapters").write_text(CHAPTERS)
+        self.marked("in.mkv", f"-i chapters {PAUSE} -c:a aac", seconds=4)
+        for options in "out.mkv", "out.mp4", "-movflags faststart out.mov":
+            self.convert(f"-i in.mkv -frames:v 45 {options}")
+            chapters = self.probe(options.split()[-1], "-show_chapters")["chapters"]
+            self.assertEqual([chapter["tags"]["title"] for chapter in chapters], ["one", "two"])
+            self.assertAlmostEqual(float(chapters[1]["end_time"]), 2.4, delta=0.05)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,19 @@ class Tracks(MediaCase):
         for name in "wav", "flac", "aac":
             self.assertRegex(self.convert(f"-i in.mkv out.{name}").text, "track 3 .*dropped")
 
+    def test_a_tracks_tags_that_do_not_fit(self):
+        voice = "-i in.mkv -map 0:a:1 -map_chapters -1 -metadata title= -c:a aac"
+        self.assertRegex(self.convert(f"{voice} out.ts").text, r'track 3 .*"title".*cannot hold')
+        self.convert(f"{voice} -metadata:s:a title= --strict out.ts")
+        self.assertEqual(self.streams("out.ts")[0]["tags"]["language"], "fra")
+        self.convert(f"{voice} --strict out.mp4")
+        self.assertIn(b"Voix", Path("out.mp4").read_bytes())
+        self.convert(f"{voice} -metadata:s:a mood=calm --strict out.mp4", status=1)
+
+    def test_too_many_tracks(self):
+        self.assertIn("at most 1024 tracks",
+                      self.convert(f"-i in.mkv {'-map 0 ' * 150} out.mkv", status=2).text)
+
     def test_selection(self):
         for options, codecs in (("-map 0:v:1 -map 0:a:1", ["h264", "pcm_s16le"]),
                                 ("-map 0:a -c:a:1 flac", ["ac3", "flac"]),

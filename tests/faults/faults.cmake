@@ -12,3 +12,10 @@ add_check(faults.allocations faults faults allocations)
 if(FLN_HAVE_CUDA AND NOT FLN_REAL_GPU)
     add_check(faults.driver faults faults driver)
 endif()
+
+# Few machines have the locale installed, and most have its source.
+add_executable(faults_locale ${CMAKE_CURRENT_LIST_DIR}/locale.c)
+target_link_libraries(faults_locale PRIVATE support)
+add_check(faults.locale faults sh -c
+    "localedef -i de_DE -f ISO-8859-1 ./de_DE && export LOCPATH=. || true && exec \"$0\""
+    $<TARGET_FILE:faults_locale>)
