@@ -82,6 +82,19 @@ int host_threads(void)
     return limit_by_cgroup(CPU_COUNT(&allowed));
 }
 
+size_t host_cache_bytes(void)
+{
+    size_t largest = 0;
+    for (int level = 0; level < 8; level++) {
+        char path[64], kibibytes[32];
+        (void)snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/size", level);
+        read_line(path, "", kibibytes, sizeof kibibytes);
+        const size_t size = strtoul(kibibytes, NULL, 10) << 10;
+        largest = size > largest ? size : largest;
+    }
+    return largest;
+}
+
 void host_name(char *name, size_t size)
 {
     char line[256];

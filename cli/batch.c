@@ -201,9 +201,8 @@ static int run_batch(Batch *batch, Job *job, FlnError *error)
 
 static int run(Job *job, FlnError *error)
 {
-    Batch batch = {job, .starter = {.index = job->settings.gpu,
-                                    .lock = PTHREAD_MUTEX_INITIALIZER,
-                                    .is_shared = true}};
+    Batch batch = {job, .starter = starter_for(job->settings.gpu)};
+    batch.starter.is_shared = true;
     const int status = run_batch(&batch, job, error);
     for (int i = 0; batch.results && i < batch.list.count; i++)
         av_free(batch.results[i].reason);

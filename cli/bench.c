@@ -6,9 +6,14 @@
 #include "cli/commands.h"
 #include "cli/sweep.h"
 #include "pipeline/machine.h"
+#include "pipeline/placement.h"
 #include "study/csv.h"
 
 static const double USUAL_SECONDS = 14, SECONDS_AN_ENTRANT = 2;
+/* Each turn has new threads and memory, and its own luck with them, so many beat a few long ones.
+ */
+static const double SECONDS_A_TURN = 0.08;
+enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 15 };
 
 static int show_progress(void *opaque, double done, FlnError *error)
 {
@@ -168,10 +173,12 @@ static int bench(Sweep *sweep, Job *job, FlnError *error)
                    "run of GPU stages are timed.",
                    MAX_PLACEMENTS);
     Race *race = &sweep->race;
-    race->rounds = 5;
+
     race->seconds =
         time ? (double)time / AV_TIME_BASE
              : FFMIN(USUAL_SECONDS - seconds_since(start), SECONDS_AN_ENTRANT * race->count);
+    race->rounds =
+        (int)av_clipd(race->seconds / race->count / SECONDS_A_TURN, LEAST_ROUNDS, MOST_ROUNDS);
     race->between = show_progress;
     TRY(race_run(race, error));
     console_status("%s", "");

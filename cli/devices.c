@@ -9,7 +9,7 @@ static int save_profile(Job *job, const char *path, FlnError *error)
     Profile *profile = av_malloc(sizeof *profile);
     if (!profile)
         return fail_memory(error);
-    GpuStarter starter = {.index = job->settings.gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    GpuStarter starter = starter_for(job->settings.gpu);
     console_status("measuring this machine");
     int status =
         profile_of_this_machine(profile, NULL, &job->settings, &starter, &console_log, error);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/subject.h"
 #include "pipeline/placement.h"
+#include "pipeline/plan/break_even.h"
 #include "pipeline/plan/cache.h"
 #include "pipeline/plan/explain.h"
 #include "pipeline/plan/search.h"
@@ -41,7 +42,7 @@ static int resolve_transcode(Planning *planning, FlnError *error)
     AVFrame *frame = av_frame_alloc();
     int status = frame ? source_read_frame(&session->source, frame, error) : fail_memory(error);
     if (status == AVERROR_EOF)
-        status = fail(error, AVERROR_INVALIDDATA, "no frame of %s could be decoded.", job->input);
+        status = fail_no_frame(&session->source, error);
     if (status >= 0) {
         const ChainConfig *config = chain_config(session->chain);
         VideoFormat format = format_of_frame(frame, config->time_base, config->frame_rate);
@@ -184,9 +185,8 @@ static int plan(Planning *planning, FlnError *error)
     placement = given;
     search_placement(&planning->model, &placement, EXHAUSTIVE_STEPS);
     json_t *document = json_with(explain_plan(&planning->model, &given, &placement), "break_even",
-                                 explain_break_even(&planning->model, &given));
-    if (planning->may_suggest_nvdec && route->count &&
-        placement.devices[route->steps[0].kind == STEP_FIELD_ORDER] == DEVICE_GPU)
+                                 break_even_points(&planning->model, &given));
+    if (planning->may_suggest_nvdec && placement_starts_on_gpu(route, &placement))
         document = json_with(
             document, "suggestion",
             json_string(
@@ -205,7 +205,7 @@ static int run(Job *job, FlnError *error)
     if (!planning)
         return fail_memory(error);
     planning->job = job;
-    planning->starter = (GpuStarter){.index = job->settings.gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    planning->starter = starter_for(job->settings.gpu);
     const int status = plan(planning, error);
     route_close(&planning->route);
     session_close(&planning->session);

@@ -208,7 +208,7 @@ static int add_heats(Sweep *sweep, Profile *profile, FlnError *error)
 int sweep_open(Sweep *sweep, Job *job, FlnError *error)
 {
     sweep->job = job;
-    sweep->starter = (GpuStarter){.index = job->settings.gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    sweep->starter = starter_for(job->settings.gpu);
     TRY(spec_parse(&sweep->spec, job_chain(job), error));
     if (!sweep->spec.count)
         return fail_usage(error, "there is no chain to time. Give one with -vf.");

@@ -49,3 +49,9 @@ int source_report_damage(const Source *source, int64_t other_damage, FlnError *e
 int64_t source_duration(const Source *source);
 /* The same, or else a guess from the file's size; 0 for a pipe. */
 int64_t source_likely_duration(const Source *source);
+
+static inline int fail_no_frame(const Source *source, FlnError *error)
+{
+    return fail(error, AVERROR_INVALIDDATA, "no frame of %s could be decoded.",
+                source->demuxer.name);
+}

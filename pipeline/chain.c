@@ -54,8 +54,7 @@ int chain_open(FlnChain **opened, const ChainConfig *config, FlnError *error)
     if (!chain)
         return fail_memory(error);
     chain->config = *config;
-    chain->own_starter =
-        (GpuStarter){.index = config->settings.gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    chain->own_starter = starter_for(config->settings.gpu);
     if (!config->starter)
         chain->config.starter = &chain->own_starter;
     chain->context = (Context){config->settings, &chain->config.log, &chain->timings};

@@ -46,6 +46,25 @@ static Segment **add_link(Engine *engine)
     return &engine->links[engine->count++].segment;
 }
 
+/* Whether some plane of the frames before step `next` gets to the card as it is, perhaps through
+ * CPU stages that leave it alone. */
+static bool reaches_card(const Route *route, const Placement *placement, int next)
+{
+    for (unsigned kept = ~0U; next < route->count; next++) {
+        const Step *step = &route->steps[next];
+        if (placement->devices[next] == DEVICE_GPU)
+            return true;
+        if (!step->stage && step->kind != STEP_FIELD_ORDER)
+            return false;
+        for (int plane = 0; step->stage && plane < MAX_PLANES; plane++)
+            if (plane >= step->in.planes || stage_writes(step->stage, plane))
+                kept &= ~(1U << plane);
+        if (!kept)
+            return false;
+    }
+    return route->to_card;
+}
+
 static int open_on_host(Engine *engine, const Context *context, Stretch stretch, bool feeds_gpu,
                         FlnError *error)
 {
@@ -90,7 +109,8 @@ static int build(Engine *engine, const Context *context, const Route *route,
         else if (stretch_step(stretch, 0)->kind == STEP_FIELD_ORDER)
             TRY(field_order_open(add_link(engine), context, stretch, error));
         else
-            TRY(open_on_host(engine, context, stretch, feeds_gpu, error));
+            TRY(open_on_host(engine, context, stretch, reaches_card(route, placement, next),
+                             error));
         on_card = is_gpu && feeds_gpu && resident;
     }
 

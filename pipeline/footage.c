@@ -50,9 +50,7 @@ static int read_frames(Footage *footage, Source *source, FlnError *error)
         av_frame_free(&frame);
     }
     TRY(status == AVERROR_EOF ? 0 : status);
-    return footage->count ? 0
-                          : fail(error, AVERROR_INVALIDDATA, "no frame of %s could be decoded.",
-                                 source->demuxer.name);
+    return footage->count ? 0 : fail_no_frame(source, error);
 }
 
 int footage_decode(Footage *footage, const char *path, Flags *flags, const Log *log,

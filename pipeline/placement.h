@@ -12,5 +12,24 @@ int placement_given(const Route *route, const Settings *settings, Placement *pla
                     FlnError *error);
 /* Puts the steps that are still open on one device. */
 void placement_fill(const Route *route, Placement *placement, Device device);
+
+bool placement_uses_gpu(const Route *route, const Placement *placement);
+/* One c or g for each of the user's stages. */
+void placement_letters(const Route *route, const Placement *placement,
+                       char letters[MAX_STAGES + 1]);
+
+/* The first step that takes its frames from the decoder, wherever they are: a look at the field
+ * order does not move them. */
+static inline int route_first_placed(const Route *route)
+{
+    return route->count && route->steps[0].kind == STEP_FIELD_ORDER;
+}
+
+static inline bool placement_starts_on_gpu(const Route *route, const Placement *placement)
+{
+    const int first = route_first_placed(route);
+    return first < route->count && placement->devices[first] == DEVICE_GPU;
+}
+
 /* Turns the reason that there is no card into a message about what asked for one. */
 void placement_blame(const ChainSpec *spec, const Settings *settings, FlnError *error);

@@ -311,19 +311,3 @@ void route_close(Route **route)
     }
     av_freep(route);
 }
-
-bool placement_uses_gpu(const Route *route, const Placement *placement)
-{
-    for (int i = 0; i < route->count; i++)
-        if (placement->devices[i] == DEVICE_GPU)
-            return true;
-    return route->from_card || route->to_card;
-}
-
-void placement_letters(const Route *route, const Placement *placement, char letters[MAX_STAGES + 1])
-{
-    for (int i = 0; i < route->count; i++)
-        if (route->steps[i].position != IMPLIED)
-            *letters++ = device_name(placement->devices[i])[0];
-    *letters = 0;
-}

@@ -64,8 +64,3 @@ int route_check_spec(const ChainSpec *spec, const StageClass *const *extra_class
                      FlnError *error);
 int route_open(Route **route, const RouteRequest *request, FlnError *error);
 void route_close(Route **route);
-
-bool placement_uses_gpu(const Route *route, const Placement *placement);
-/* One c or g for each of the user's stages. */
-void placement_letters(const Route *route, const Placement *placement,
-                       char letters[MAX_STAGES + 1]);

@@ -15,28 +15,6 @@ int run_report_prepare(const Session *session, FlnError *error)
     return trace ? trace_open(&timings->trace, trace, error) : 0;
 }
 
-static double time_at(const json_t *figures, size_t index)
-{
-    return json_number_at(json_array_get(figures, index), "time");
-}
-
-/* Rows arrive as batches end, which depends on the placement. For one frame they arrive in the
- * chain's order, and that stays. */
-static json_t *in_order_of_time(const json_t *figures)
-{
-    json_t *sorted = json_array();
-    for (size_t i = 0; sorted && i < json_array_size(figures); i++) {
-        size_t at = i;
-        while (at && time_at(sorted, at - 1) > time_at(figures, i))
-            at--;
-        if (json_array_insert(sorted, at, json_array_get(figures, i))) {
-            json_decref(sorted);
-            return NULL;
-        }
-    }
-    return sorted;
-}
-
 json_t *run_report_describe(const Session *session, const RunFacts *facts)
 {
     static const char *const roles[] = {"decode", "chain", "encode", "other_tracks"};
@@ -57,7 +35,7 @@ json_t *run_report_describe(const Session *session, const RunFacts *facts)
                                (double)session->source.frames / seconds, "busy", busy, "bottleneck",
                                roles[slowest], "plan", plan);
     if (json_array_size(timings->figures))
-        report = json_with(report, "stats", in_order_of_time(timings->figures));
+        report = json_with(report, "stats", json_incref(timings->figures));
     report = json_merged(json_merged(json_document(), report), timings_json(timings, 1));
     json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(facts->busy[ROLE_DECODE]),
                                "encode", seconds_of(facts->busy[ROLE_ENCODE]));

@@ -29,8 +29,7 @@ int session_create(Session **created, const SessionRequest *request, FlnError *e
     Job *job = session->job = request->job;
     session->log =
         (Log){request->callbacks ? *request->callbacks : (FlnCallbacks){0}, job_own(job, "strict")};
-    session->own_starter =
-        (GpuStarter){.index = job->settings.gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    session->own_starter = starter_for(job->settings.gpu);
     const ChainConfig config = {job_chain(job), job->settings, session->log,
                                 request->starter ? request->starter : &session->own_starter};
     TRY(chain_open(&session->chain, &config, error));

@@ -51,11 +51,16 @@ int timings_add_figures(Timings *timings, const Stage *stage, int64_t pts, const
         return 0;
     Figure figures[MAX_FIGURES];
     const int count = stage->class->read_result(stage, result, figures);
-    json_t *row = json_pack("{s:s,s:f}", "stage", stage->class->name, "time",
-                            (double)pts * av_q2d(stage->out.time_base));
+    const double time = (double)pts * av_q2d(stage->out.time_base);
+    json_t *row = json_pack("{s:s,s:f}", "stage", stage->class->name, "time", time);
     for (int i = 0; i < count; i++)
         row = json_with(row, figures[i].name, json_number(figures[i].value));
-    return json_array_append_new(timings->figures, row) ? fail_memory(error) : 0;
+    /* Rows arrive as batches end, which depends on the placement. Those of one frame arrive in the
+     * chain's order, and that stays. */
+    size_t at = json_array_size(timings->figures);
+    while (at && json_number_at(json_array_get(timings->figures, at - 1), "time") > time)
+        at--;
+    return json_array_insert_new(timings->figures, at, row) ? fail_memory(error) : 0;
 }
 
 json_t *timings_json(const Timings *timings, double divisor)

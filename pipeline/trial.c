@@ -100,6 +100,24 @@ static int run_bursts(Loop *loop, Rhythm rhythm, int64_t least, double seconds, 
     }
 }
 
+/* Pools grow only when the card falls behind, which may be after the warm-up. A run in which they
+ * did was a part of it, and is tried again. */
+static int run_settled(Loop *loop, Rhythm rhythm, double seconds, int64_t *frames, double *fps,
+                       FlnError *error)
+{
+    enum { TRIES = 3 };
+    const Gpu *gpu = loop->trial->gpu;
+    for (int tries = 0; tries < TRIES; tries++) {
+        timings_reset(&loop->timings);
+        const int64_t allocations = gpu ? gpu_allocations(gpu) : 0, start = now_ns();
+        TRY(run_bursts(loop, rhythm, 1, seconds, frames, error));
+        *fps = (double)*frames / seconds_since(start);
+        if (!gpu || gpu_allocations(gpu) == allocations)
+            break;
+    }
+    return 0;
+}
+
 int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
 {
     Loop loop;
@@ -111,11 +129,8 @@ int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
     if (status >= 0 &&
         timings_seconds(&loop.timings, ACTIVITY_CPU_STAGES) < SLOW_FRAME * (double)loop.sent)
         status = run_bursts(&loop, rhythm, rhythm.in_flight, seconds / 8, &frames, error);
-    timings_reset(&loop.timings);
-    const int64_t start = now_ns();
     if (status >= 0)
-        status = run_bursts(&loop, rhythm, 1, seconds, &frames, error);
-    *fps = (double)frames / seconds_since(start);
+        status = run_settled(&loop, rhythm, seconds, &frames, fps, error);
     json_decref(trial->split);
     trial->split = timings_json(&loop.timings, (double)FFMAX(frames, 1));
     engine_close(&loop.engine);

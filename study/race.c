@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "pipeline/gpu/gpu.h"
+#include "pipeline/placement.h"
 
 enum { LEAST_ROUNDS = 3 };
 

@@ -1,13 +1,8 @@
 #include "study/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static int compare(const void *a, const void *b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
+#include "base/median.h"
 
 /* How many samples can go from either end: each falls below the median as a coin falls. */
 static int spare_ranks(int count)
@@ -27,8 +22,7 @@ Estimate estimate_of(const Samples *samples)
     const int count = sorted.count;
     if (!count)
         return (Estimate){NAN, NAN, NAN};
-    qsort(sorted.values, (size_t)count, sizeof *sorted.values, compare);
+    const double median = median_sorting(sorted.values, count);
     const int spare = spare_ranks(count);
-    return (Estimate){(sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2,
-                      sorted.values[spare], sorted.values[count - 1 - spare]};
+    return (Estimate){median, sorted.values[spare], sorted.values[count - 1 - spare]};
 }

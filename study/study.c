@@ -120,9 +120,9 @@ int study_run(const StudyRequest *request, json_t **results, FlnError *error)
         return fail_memory(error);
     const Settings *settings = &request->job->settings;
     *study = (Study){request, .running = "ceilings"};
-    study->lab = (Lab){
-        request->is_quick, .settings = *settings, .between = between, .opaque = study,
-        .starter = {.index = settings->gpu, .lock = PTHREAD_MUTEX_INITIALIZER, .is_shared = true}};
+    study->lab = (Lab){request->is_quick, .settings = *settings, .between = between,
+                       .opaque = study, .starter = starter_for(settings->gpu)};
+    study->lab.starter.is_shared = true;
     for (int i = 0; i < EXPERIMENT_COUNT; i++)
         study->count += request->is_wanted[i];
     int status = prepare(study, error);

@@ -118,6 +118,9 @@ static void each_switch_changes_what_the_driver_is_asked(void **state)
                  mixed = count_with("cas@gpu,unsharp@cpu,cas@gpu,cas@gpu", 0, &in);
     assert_true(naive.launches == 3 * 96 && naive.uploads == 3 * 96 && naive.downloads == 3 * 96);
     assert_true(mixed.uploads == 2 * 96 && mixed.downloads == 2 * 96);
+    /* What a crop passes on is in pinned memory already. */
+    assert_int_equal(count_with("cas@cpu,crop@cpu=8:4,cas@gpu", 0, &in).copies,
+                     count_with("cas@cpu,crop@cpu=8:4,cas@cpu", 0, &in).copies);
     clip_free(&in);
 }
 

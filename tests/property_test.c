@@ -98,9 +98,7 @@ static void invent(Case *test, uint32_t *random, bool uses_gpu)
     char place[8] = "";
     for (int i = 0, count = 1 + below(random, 5); i < count; i++) {
         const Filter *filter = &PICK(random, filters);
-        /* The figures of two stats may be interleaved in any way. */
-        if ((filter->doubles && 2 * test->frames > MAX_CLIP_FRAMES) ||
-            (!strcmp(filter->text, "stats") && strstr(test->chain, "stats")))
+        if (filter->doubles && 2 * test->frames > MAX_CLIP_FRAMES)
             filter = filters;
         av_strlcatf(test->chain, sizeof test->chain, "%s,", filter->text);
         test->frames <<= filter->doubles;

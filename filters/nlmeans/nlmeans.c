@@ -103,7 +103,7 @@ static double operations(const Stage *stage, int plane)
     return OPERATIONS_A_CANDIDATE * side * side;
 }
 
-static const char *const typical[] = {"r=5", NULL};
+static const char *const typical[] = {"r=3", "r=7", "r=13", NULL};
 
 const StageClass nlmeans_stage = {
     .name = "nlmeans",

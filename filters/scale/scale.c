@@ -174,7 +174,7 @@ static double operations(const Stage *stage, int plane)
     return 4 * pairs;
 }
 
-static const char *const typical[] = {"iw*2/3:-2", "iw/3:-2", "iw*2:-2", NULL};
+static const char *const typical[] = {"iw*2/3:-2", "iw/2:-2", "iw/3:-2", "iw*2:-2", NULL};
 
 const StageClass scale_stage = {
     .name = "scale",

@@ -162,7 +162,7 @@ static int submit(Group *group, Shot *shot)
     *shot = (Shot){0};
     TRY(prepare(group, job));
     job->number = group->submitted++;
-    if (group->is_quick)
+    if (group->is_quick || !group->workers)
         run_job(&job->task, group->context->settings.threads);
     else
         workers_submit(group->workers, &job->task);

@@ -6,7 +6,7 @@
 #include "pipeline/segment.h"
 
 /* Waking a worker costs about this much, so a frame that takes less is done on the spot. */
-enum { CPU_HANDOVER_NS = 15000 };
+enum { CPU_HANDOVER_NS = 5000 };
 
 /* Whether this stage can only come first in a group, because it needs whole frames. */
 static inline bool cpu_starts_group(const Stage *stage)
@@ -20,6 +20,6 @@ static inline int cpu_group_depth(int threads)
     return threads + threads / 2 + 3;
 }
 
-/* `output` is where the frames that it makes come from. */
+/* `output` is where the frames that it makes come from. Without `workers`, put() does the work. */
 int cpu_group_open(Segment **segment, const Context *context, Workers *workers, Stretch stretch,
                    Allocator output, FlnError *error);

@@ -19,7 +19,7 @@ static int round_up(int value, int step)
     return ceil_div(value, step) * step;
 }
 
-static int strip_rows(const Stage *stage, int plane)
+int schedule_strip_rows(const Stage *stage, int plane)
 {
     const int fitting = (int)(STRIP_BYTES / plane_row_bytes(&stage->out, plane));
     return round_up(1 << av_log2((unsigned)FFMAX(fitting, LEAST_STRIP_ROWS)), stage->row_step);
@@ -33,7 +33,7 @@ static int pull(Walk *walk, int index, int plane, int end)
     const Stage *stage = stage_at(walk, index);
     end = FFMIN(round_up(end, stage->row_step), plane_height(&stage->out, plane));
     for (int *done = &walk->done[index][plane]; *done < end;) {
-        const RowSpan rows = {*done, FFMIN(*done + strip_rows(stage, plane), end)};
+        const RowSpan rows = {*done, FFMIN(*done + schedule_strip_rows(stage, plane), end)};
         RowSpan needs[MAX_PLANES] = {{0}};
         for (int p = 0; p < stage->in.planes; p++) {
             const int source = schedule->lanes[index][p].source;

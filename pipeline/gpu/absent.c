@@ -35,6 +35,11 @@ void gpu_release(Gpu **gpu)
 {
 }
 
+int64_t gpu_allocations(const Gpu *gpu)
+{
+    return 0;
+}
+
 const GpuInfo *gpu_info(const Gpu *gpu)
 {
     return NULL;

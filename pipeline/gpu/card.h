@@ -37,6 +37,7 @@ struct Gpu {
     Spare spares[MAX_SPARES]; /* the oldest first */
     int spare_count;
     size_t spare_bytes;
+    _Atomic int64_t allocations;
 };
 
 #define CUDA(gpu, ...) DRIVER_CALL(&(gpu)->driver, __VA_ARGS__)

@@ -6,6 +6,9 @@
 enum {
     MAX_GPUS = 16,
     GPU_BATCHES = 3, /* in flight: one each for upload, compute and download */
+    /* The most frames in a batch, of under and over a megabyte each. */
+    SMALL_BATCH = 16,
+    LARGE_BATCH = 8,
 };
 
 typedef struct GpuInfo {
@@ -29,6 +32,8 @@ Gpu *gpu_retain(Gpu *gpu);
 void gpu_release(Gpu **gpu);
 const GpuInfo *gpu_info(const Gpu *gpu);
 Allocator gpu_pinned_allocator(Gpu *gpu);
+/* How often the driver has been asked for memory, which is slow. */
+int64_t gpu_allocations(const Gpu *gpu);
 
 /* Stages that run on the card, or with an empty stretch a bare transfer. Frames that arrive or
  * leave on the card are our own: planar, with device addresses in data[]. */

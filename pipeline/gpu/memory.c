@@ -65,6 +65,7 @@ static void reuse_block(Gpu *gpu, Spare *block)
 
 static int allocate_block(Gpu *gpu, Spare *block, FlnError *error)
 {
+    gpu->allocations++;
     CUdeviceptr address = 0;
     void *pointer = NULL;
     TRY(gpu_enter(gpu, error));
@@ -110,6 +111,11 @@ static AVBufferRef *allocate_card(void *gpu, size_t size)
 static AVBufferRef *allocate_pinned(void *gpu, size_t size)
 {
     return allocate(gpu, MEMORY_PINNED, size);
+}
+
+int64_t gpu_allocations(const Gpu *gpu)
+{
+    return gpu->allocations;
 }
 
 Allocator gpu_card_allocator(Gpu *gpu)

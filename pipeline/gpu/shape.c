@@ -3,7 +3,7 @@
 
 /* Batches hide the recursions' latency and the calls' cost; three of them are on the card at once.
  */
-enum { BATCH_BYTES = 112 << 20, SMALL_FRAME = 1 << 20, BATCH_FRAMES = 8, SMALL_BATCH_FRAMES = 16 };
+enum { BATCH_BYTES = 112 << 20, SMALL_FRAME = 1 << 20 };
 
 int gpu_batch_size(const Settings *settings, Stretch stretch)
 {
@@ -16,7 +16,8 @@ int gpu_batch_size(const Settings *settings, Stretch stretch)
         rate <<= stage->doubles_rate;
         bytes += rate * (format_bytes(&stage->out) + stage->gpu_scratch_size / 3);
     }
-    const size_t most = input < SMALL_FRAME ? SMALL_BATCH_FRAMES : BATCH_FRAMES;
+    const size_t most = input < SMALL_FRAME ? SMALL_BATCH : LARGE_BATCH;
+
     /* Two, if one fits at all: a frame on its own leaves a recursion waiting on latency. */
     return bytes > BATCH_BYTES ? 1 : (int)FFMAX(2, FFMIN(BATCH_BYTES / bytes, most));
 }

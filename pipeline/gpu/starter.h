@@ -5,7 +5,7 @@
 
 #include "pipeline/gpu/gpu.h"
 
-/* Start from {.index = card, .lock = PTHREAD_MUTEX_INITIALIZER}. Several chains may share one. */
+/* Several chains may share one. */
 typedef struct GpuStarter {
     int index;
     pthread_mutex_t lock;
@@ -17,6 +17,11 @@ typedef struct GpuStarter {
     FlnError error;
     double seconds; /* that the start took */
 } GpuStarter;
+
+static inline GpuStarter starter_for(int card)
+{
+    return (GpuStarter){.index = card, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
 
 void starter_begin(GpuStarter *starter);
 /* Begins if nobody has, and waits. The card is lent for as long as the starter lives. */

@@ -8,23 +8,23 @@
 
 #include "pipeline/plan/probe.h"
 
-/* What the timed loops may take in all; their set-up and CUDA's start come on top. */
-static const double BUDGET = 0.8, LONGEST_PROBE = 0.025;
-/* A large frame that would take longer than this is priced from a band of it. */
-static const double SLOW_FRAME = 0.012;
+/* No further pass begins unless it should end by this time, counted from before CUDA's start. */
+static const double DEADLINE = 2.5;
+/* A stage that takes this long over a large frame hides its memory traffic, so that is not timed.
+ */
+static const double SLOW_FRAME = 0.005;
 
-/* Bound by arithmetic, and by memory. */
+/* Bound by arithmetic, and by memory. The first two change every plane; the third only luma. */
 #define COMPUTING "cas"
 #define STREAMING "eq=contrast=1.1:saturation=1.1"
+#define ONE_PLANE "eq=contrast=1.1"
 
 static int time_chain(Prober *prober, const char *chain, ProbeSize size, Device device, int threads,
-                      double *elapsed, double *busy, FlnError *error)
+                      Pace *pace, FlnError *error)
 {
     Probe probe;
-    double unwanted;
-    int status = probe_open(&probe, prober, chain, size, false, error);
-    if (status >= 0)
-        status = probe_engine(&probe, device, threads, elapsed, busy ? busy : &unwanted, error);
+    TRY(probe_open(&probe, prober, chain, size, false, error));
+    const int status = probe_engine(&probe, device, threads, pace, error);
     probe_close(&probe);
     return status;
 }
@@ -32,22 +32,31 @@ static int time_chain(Prober *prober, const char *chain, ProbeSize size, Device 
 static int measure_scaling(Profile *profile, Prober *prober, FlnError *error)
 {
     const int most = (int)profile->cpu.threads;
+    Pace computing, streaming;
     double computing_alone = 0, streaming_alone = 0;
     for (int threads = 1, before = 0; before < most;
          before = threads, threads = FFMIN(threads * (most > 32 ? 4 : 2), most)) {
-        double computing, streaming;
-        TRY(time_chain(prober, COMPUTING, prober->settings.isa ? PROBE_LARGE : PROBE_SMALL,
-                       DEVICE_CPU, threads, &computing, NULL, error));
-        TRY(time_chain(prober, STREAMING, PROBE_LARGE, DEVICE_CPU, threads, &streaming, NULL,
+        TRY(time_chain(prober, COMPUTING "," COMPUTING, PROBE_BAND, DEVICE_CPU, threads, &computing,
                        error));
+        TRY(time_chain(prober, STREAMING, PROBE_LARGE, DEVICE_CPU, threads, &streaming, error));
         if (threads == 1) {
-            computing_alone = computing;
-            streaming_alone = streaming;
+            computing_alone = computing.elapsed;
+            streaming_alone = streaming.elapsed;
         }
         profile->scaling[profile->scaling_count++] =
-            (Scaling){threads, fmin(computing_alone / computing, threads),
-                      fmin(streaming_alone / streaming, threads)};
+            (Scaling){threads, fmin(computing_alone / computing.elapsed, threads),
+                      fmin(streaming_alone / streaming.elapsed, threads)};
     }
+    /* More threads never make each of them faster, so a dip below that was a disturbance. */
+    for (Scaling *more = &profile->scaling[profile->scaling_count - 1]; more > profile->scaling;
+         more--) {
+        Scaling *fewer = more - 1;
+        const double share = fewer->threads / more->threads;
+        fewer->computing = fmax(fewer->computing, share * more->computing);
+        fewer->streaming = fmax(fewer->streaming, share * more->streaming);
+    }
+    const double bytes = 2 * 1.5; /* a pixel, read and written */
+    profile->cpu.stream_rate = bytes * LARGE_PIXELS / streaming_alone;
     return 0;
 }
 
@@ -58,68 +67,73 @@ static int measure_cpu(Profile *profile, Prober *prober, FlnError *error)
     av_strlcpy(profile->name, cpu->name, sizeof profile->name);
     av_strlcpy(cpu->isa, isa_names[prober->settings.isa], sizeof cpu->isa);
     cpu->threads = FFMIN(host_threads(), MAX_THREADS);
-    double elapsed, busy, large;
-    TRY(time_chain(prober, STREAMING, PROBE_TINY, DEVICE_CPU, 1, &elapsed, &busy, error));
-    cpu->frame_overhead = fmax(elapsed - busy, elapsed / 10);
-
-    TRY(time_chain(prober, STREAMING, PROBE_LARGE, DEVICE_CPU, 1, &elapsed, &large, error));
-    const double bytes = 2 * 1.5; /* a pixel, read and written */
-    cpu->stream_rate = bytes * LARGE_PIXELS / large;
-
-    TRY(time_chain(prober, COMPUTING, PROBE_SMALL, DEVICE_CPU, (int)cpu->threads, &elapsed, &busy,
-                   error));
-    cpu->handover = fmax(elapsed - busy / cpu->threads, cpu->frame_overhead);
+    cpu->cache_bytes = (double)host_cache_bytes();
+    Pace pace;
+    TRY(time_chain(prober, STREAMING, PROBE_TINY, DEVICE_CPU, 1, &pace, error));
+    cpu->frame_overhead = fmax(pace.elapsed - pace.busy, pace.elapsed / 10);
+    TRY(time_chain(prober, COMPUTING, PROBE_SMALL, DEVICE_CPU, 1, &pace, error));
+    cpu->handover = fmax(pace.elapsed - pace.busy, cpu->frame_overhead);
     return measure_scaling(profile, prober, error);
 }
 
+/* Frames this tiny cost only the host's time. */
 static int measure_gpu(GpuProfile *gpu, Prober *prober, double startup, FlnError *error)
 {
-    double one, five;
+    Pace one_plane, one_stage, five_stages;
     TRY(gpu_measure_ceilings(prober->gpu, &gpu->ceilings, error));
-    TRY(time_chain(prober, "cas", PROBE_TINY, DEVICE_GPU, 1, &one, NULL, error));
-    TRY(time_chain(prober, "cas,cas,cas,cas,cas", PROBE_TINY, DEVICE_GPU, 1, &five, NULL, error));
+    TRY(time_chain(prober, ONE_PLANE, PROBE_TINY, DEVICE_GPU, 1, &one_plane, error));
+    TRY(time_chain(prober, COMPUTING, PROBE_TINY, DEVICE_GPU, 1, &one_stage, error));
+    TRY(time_chain(prober, COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING,
+                   PROBE_TINY, DEVICE_GPU, 1, &five_stages, error));
     /* Loading kernels, pinning memory and shutting down add about half again. */
     gpu->startup = 1.5 * startup;
-    gpu->stage_overhead = fmax(0, five - one) / 4;
-    gpu->group_overhead = fmax(one - gpu->stage_overhead, one / 2);
+    gpu->copy_overhead = fmax(0, one_stage.elapsed - one_plane.elapsed) / 4;
+    gpu->stage_overhead = fmax(0, five_stages.elapsed - one_stage.elapsed) / 4;
+    gpu->group_overhead = fmax(one_plane.elapsed - 2 * gpu->copy_overhead - gpu->stage_overhead,
+                               one_plane.elapsed / 10);
     av_strlcpy(gpu->name, gpu_info(prober->gpu)->name, sizeof gpu->name);
     return 0;
 }
 
-static int measure_at(Prober *prober, const char *chain, ProbeSize size, StageCost *cost,
-                      FlnError *error)
+static int measure_at(const Probe *probe, StageCost *cost, FlnError *error)
 {
-    Probe probe;
-    TRY(probe_open(&probe, prober, chain, size, cost->depth > 8, error));
-    const Step *step = &probe.route->steps[0];
-    const double operations = fmax(stage_operations(step->stage), 1);
-    const bool is_large = size == PROBE_LARGE;
-    double elapsed, cpu = cost->cpu_cached * operations, gpu = 0, alone = 0;
-    int status = is_large && cpu > SLOW_FRAME
-                     ? 0
-                     : probe_engine(&probe, DEVICE_CPU, 1, &elapsed, &cpu, error);
-    if (status >= 0 && prober->gpu)
-        status = probe_kernels(&probe, true, &gpu, error);
-    if (status >= 0 && prober->gpu && is_large)
-        status = probe_kernels(&probe, false, &alone, error);
-    cost->intensity = operations / format_pixels(&step->out);
-    *(is_large ? &cost->cpu_large : &cost->cpu_small) = cpu / operations;
-    *(is_large ? &cost->gpu_large : &cost->gpu_small) = gpu / operations;
-    cost->gpu_alone = alone / operations;
-    probe_close(&probe);
-    return status;
+    const Stage *stage = probe->route->steps[0].stage;
+    const double operations = stage_operations(stage);
+    const bool has_gpu = probe->prober->gpu;
+    switch (probe->size) {
+    case PROBE_SMALL:
+        TRY(probe_operation(probe, DEVICE_CPU, 1, &cost->cpu_small, error));
+        return has_gpu ? probe_operation(probe, DEVICE_GPU, SMALL_BATCH, &cost->gpu_small, error)
+                       : 0;
+    case PROBE_BAND:
+        cost->cpu_cached = cost->cpu_small;
+        return cost->cpu_small * operations > 4 * SLOW_FRAME
+                   ? 0
+                   : probe_operation(probe, DEVICE_CPU, 1, &cost->cpu_cached, error);
+    default:
+        cost->intensity = stage_intensity(stage);
+        cost->cpu_large = cost->cpu_cached;
+        /* Three at a time, so that the outputs outgrow the cache as well. */
+        if (cost->cpu_cached * operations < SLOW_FRAME)
+            TRY(probe_operation(probe, DEVICE_CPU, 3, &cost->cpu_large, error));
+        if (has_gpu)
+            TRY(probe_operation(probe, DEVICE_GPU, LARGE_BATCH, &cost->gpu_large, error));
+        return has_gpu ? probe_operation(probe, DEVICE_GPU, 1, &cost->gpu_alone, error) : 0;
+    }
 }
 
-static int measure_cached(Prober *prober, const char *chain, StageCost *cost, FlnError *error)
+static int measure_stage(StageCost *cost, Prober *prober, const char *arguments, FlnError *error)
 {
-    Probe probe;
-    double elapsed, busy = 0;
-    TRY(probe_open(&probe, prober, chain, PROBE_BAND, cost->depth > 8, error));
-    const int status = probe_engine(&probe, DEVICE_CPU, 1, &elapsed, &busy, error);
-    cost->cpu_cached =
-        fmin(busy / fmax(stage_operations(probe.route->steps[0].stage), 1), cost->cpu_small);
-    probe_close(&probe);
-    return status;
+    char chain[256];
+    (void)snprintf(chain, sizeof chain, "%s=%s", cost->name, arguments);
+    for (ProbeSize size = PROBE_SMALL; size <= PROBE_LARGE; size++) {
+        Probe probe;
+        TRY(probe_open(&probe, prober, chain, size, cost->depth > 8, error));
+        const int status = measure_at(&probe, cost, error);
+        probe_close(&probe);
+        TRY(status);
+    }
+    return 0;
 }
 
 static bool is_wanted(const Profile *profile, const Route *route, const StageClass *class,
@@ -135,29 +149,67 @@ static bool is_wanted(const Profile *profile, const Route *route, const StageCla
     return !route;
 }
 
-/* Without a prober it only counts. Returns how many entries the profile lacked. */
-static int measure_stages(Profile *profile, const Route *route, Prober *prober, FlnError *error)
+static int measure_class(Profile *profile, Prober *prober, const StageClass *class, bool deep,
+                         FlnError *error)
 {
     static const char *const defaults[] = {"", NULL};
-    int count = 0;
-    for (int i = 0; stage_classes[i / 2]; i++) {
-        const StageClass *class = stage_classes[i / 2];
-        if (!is_wanted(profile, route, class, i % 2))
-            continue;
-        for (const char *const *arguments = class->typical ? class->typical : defaults; *arguments;
-             arguments++, count++) {
-            if (!prober || profile->stage_count == MAX_STAGE_COSTS)
-                continue;
-            char chain[256];
-            (void)snprintf(chain, sizeof chain, "%s=%s", class->name, *arguments);
-            StageCost cost = {.depth = i % 2 ? 10 : 8};
-            av_strlcpy(cost.name, class->name, sizeof cost.name);
-            TRY(measure_at(prober, chain, PROBE_SMALL, &cost, error));
-            TRY(measure_cached(prober, chain, &cost, error));
-            TRY(measure_at(prober, chain, PROBE_LARGE, &cost, error));
-            profile->stages[profile->stage_count++] = cost;
-        }
+    for (const char *const *arguments = class->typical ? class->typical : defaults;
+         *arguments && profile->stage_count < MAX_STAGE_COSTS; arguments++) {
+        StageCost cost = {.depth = deep ? 10 : 8};
+        av_strlcpy(cost.name, class->name, sizeof cost.name);
+        TRY(measure_stage(&cost, prober, *arguments, error));
+        profile->stages[profile->stage_count++] = cost;
     }
+    return 0;
+}
+
+static int measure_once(Profile *profile, const Route *route, Prober *prober, double startup,
+                        FlnError *error)
+{
+    if (!profile->scaling_count)
+        TRY(measure_cpu(profile, prober, error));
+    if (prober->gpu && !profile->gpu.name[0])
+        TRY(measure_gpu(&profile->gpu, prober, startup, error));
+    for (int deep = 0; deep < 2; deep++)
+        for (const StageClass *const *class = stage_classes; *class; class ++)
+            if (is_wanted(profile, route, *class, deep))
+                TRY(measure_class(profile, prober, *class, deep, error));
+    return 0;
+}
+
+/* A machine's speed wavers for longer than one probe lasts, so several short passes over everything
+ * say more than one long one. Returns how many there were. */
+static int measure_passes(Profile passes[MAX_PASSES], const Profile *known, const Route *route,
+                          Prober *prober, GpuStarter *starter, FlnError *error)
+{
+    const int64_t start = now_ns();
+    /* CUDA first: its start would disturb whatever was timed beside it. */
+    if (starter)
+        TRY(starter_get(starter, &prober->gpu, error));
+    int count = 0;
+    for (double latest = 0;
+         !count || (count < MAX_PASSES && seconds_since(start) + latest < DEADLINE);) {
+        const int64_t pass_start = now_ns();
+        passes[count] = *known;
+        TRY(measure_once(&passes[count++], route, prober, starter ? starter->seconds : 0, error));
+        latest = seconds_since(pass_start);
+    }
+    return count;
+}
+
+static int measure(Profile *profile, const Route *route, const Settings *settings,
+                   GpuStarter *starter, FlnError *error)
+{
+    Profile *passes = av_malloc_array(MAX_PASSES, sizeof *passes);
+    if (!passes)
+        return fail_memory(error);
+    Prober prober = {*settings};
+    prober.settings.without = 0;
+    const int count = measure_passes(passes, profile, route, &prober, starter, error);
+    if (count > 0)
+        profile_median(profile, passes, count);
+    prober_close(&prober);
+    av_free(passes);
     return count;
 }
 
@@ -171,9 +223,10 @@ int calibrate_foreign(Profile *profile, const Route *route, const Settings *sett
             continue;
         ForeignCost cost;
         foreign_cost_key(step, settings->threads, cost.key);
-        TRY(probe_foreign(step, settings, &cost.elapsed, &cost.processor, error));
-        cost.elapsed /= format_pixels(&step->in);
-        cost.processor /= format_pixels(&step->in);
+        Pace pace;
+        TRY(probe_foreign(step, settings, &pace, error));
+        cost.elapsed = pace.elapsed / format_pixels(&step->in);
+        cost.processor = pace.busy / format_pixels(&step->in);
         if (profile->foreign_count == MAX_FOREIGN_COSTS)
             memmove(profile->foreign, profile->foreign + 1,
                     (size_t)--profile->foreign_count * sizeof cost);
@@ -183,38 +236,21 @@ int calibrate_foreign(Profile *profile, const Route *route, const Settings *sett
     return added;
 }
 
-static int measure(Profile *profile, const Route *route, Prober *prober, GpuStarter *starter,
-                   FlnError *error)
+bool calibration_is_needed(const Profile *profile, const Route *route)
 {
-    /* CUDA first: its start would disturb whatever was timed beside it. */
-    if (starter)
-        TRY(starter_get(starter, &prober->gpu, error));
-    if (!profile->scaling_count)
-        TRY(measure_cpu(profile, prober, error));
-    if (starter && !profile->gpu.name[0])
-        TRY(measure_gpu(&profile->gpu, prober, starter->seconds, error));
-    return measure_stages(profile, route, prober, error);
-}
-
-bool calibration_is_needed(Profile *profile, const Route *route)
-{
-    return !profile->scaling_count || measure_stages(profile, route, NULL, NULL);
+    bool is_needed = !profile->scaling_count;
+    for (const StageClass *const *class = stage_classes; *class; class ++)
+        is_needed |=
+            is_wanted(profile, route, *class, false) || is_wanted(profile, route, *class, true);
+    return is_needed;
 }
 
 int calibrate(Profile *profile, const Route *route, const Settings *settings, GpuStarter *starter,
               FlnError *error)
 {
     const bool is_needed = calibration_is_needed(profile, route);
-    if (is_needed) {
-        const int lacking = measure_stages(profile, route, NULL, error);
-        const int machine_probes = profile->scaling_count ? 0 : 16;
-        Prober prober = {*settings,
-                         .seconds = fmin(LONGEST_PROBE, BUDGET / (3 * lacking + machine_probes))};
-        prober.settings.without = 0;
-        const int status = measure(profile, route, &prober, starter, error);
-        prober_close(&prober);
-        TRY(status);
-    }
+    if (is_needed)
+        TRY(measure(profile, route, settings, starter, error));
     const int added = route ? calibrate_foreign(profile, route, settings, error) : 0;
     return added ? added : is_needed;
 }

@@ -12,4 +12,4 @@ int calibrate(Profile *profile, const Route *route, const Settings *settings, Gp
 int calibrate_foreign(Profile *profile, const Route *route, const Settings *settings,
                       FlnError *error);
 /* Whether the profile lacks the machine's own figures, or those of one of our stages. */
-bool calibration_is_needed(Profile *profile, const Route *route);
+bool calibration_is_needed(const Profile *profile, const Route *route);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "pipeline/placement.h"
-#include "pipeline/plan/search.h"
 
 static json_t *describe_format(const VideoFormat *format)
 {
@@ -35,6 +34,14 @@ json_t *explain_placement(const Route *route, const Placement *placement, const 
                                  letters, "libavfilter", foreign, "input",
                                  describe_format(&route->in), "output",
                                  describe_format(&route->out), "stages", stages, "reason", reason));
+}
+
+const char *explain_lack_of_choice(const Route *route, const Placement *given, bool has_gpu)
+{
+    for (int i = 0; i < route->count; i++)
+        if (!given->devices[i])
+            return has_gpu ? NULL : "There is no usable GPU, so everything runs on the CPU.";
+    return "The pins, --place and the filters themselves leave nothing to choose.";
 }
 
 /* Without printf's decimal mark, which follows the locale. */
@@ -98,13 +105,10 @@ static json_t *reason_for_whole(const Model *model, const Placement *given,
                                 const Placement *placement, const Prediction *now)
 {
     const bool uses_gpu = placement_uses_gpu(model->route, placement);
-    bool is_free = false;
-    for (int i = 0; i < model->route->count; i++)
-        is_free |= !given->devices[i];
-    if (!is_free)
-        return json_string("The pins, --place and the filters themselves leave nothing to choose.");
-    if (!model->profile->gpu.name[0])
-        return json_string("There is no usable GPU, so everything runs on the CPU.");
+    const char *no_choice =
+        explain_lack_of_choice(model->route, given, model->profile->gpu.name[0]);
+    if (no_choice)
+        return json_string(no_choice);
     Placement other = *given;
     placement_fill(model->route, &other, uses_gpu ? DEVICE_CPU : DEVICE_GPU);
     Prediction then;
@@ -157,54 +161,4 @@ json_t *explain_plan(const Model *model, const Placement *given, const Placement
                   resources[now.bottleneck], "threads", model->settings.threads, "machine", "name",
                   json_text(profile->name), "gpu", json_text(profile->gpu.name), "modelled",
                   profile->derivation[0] != 0, "derivation", json_text(profile->derivation)));
-}
-
-/* Returns whether the best placement uses the GPU, or a negative error. */
-static int best_at(const Model *model, const Placement *given, double scale, double frames,
-                   Prediction *prediction)
-{
-    Model other;
-    Workload workload = model->workload;
-    FlnError ignored;
-    workload.frames = frames;
-    TRY(model_open(&other, model->profile, model->route, &model->settings, &workload, scale,
-                   &ignored));
-    Placement best = *given;
-    search_placement(&other, &best, EXHAUSTIVE_STEPS / 2);
-    model_predict(&other, &best, prediction);
-    return placement_uses_gpu(model->route, &best);
-}
-
-/* Every size in the chain grows in proportion, from 32x18 to 8192x4608. */
-static json_t *flips_by_size(const Model *model, const Placement *given)
-{
-    const VideoFormat *in = &model->route->in;
-    json_t *flips = json_array();
-    Prediction unused;
-    for (int step = 0, before = -1; step <= 64; step++) {
-        const double side = sqrt(32 * 18 / format_pixels(in)) * pow(2, step / 8.0);
-        const int uses_gpu = best_at(model, given, side * side, model->workload.frames, &unused);
-        if (before >= 0 && uses_gpu != before)
-            flips = json_plus(
-                flips, json_pack("{s:i,s:i,s:s}", "width", (int)lround(in->width * side), "height",
-                                 (int)lround(in->height * side), "then", uses_gpu ? "gpu" : "cpu"));
-        before = uses_gpu;
-    }
-    return flips;
-}
-
-json_t *explain_break_even(const Model *model, const Placement *given)
-{
-    Placement cpu = *given;
-    placement_fill(model->route, &cpu, DEVICE_CPU);
-    Prediction without, with;
-    model_predict(model, &cpu, &without);
-    const bool is_open = model->profile->gpu.name[0] && !placement_uses_gpu(model->route, &cpu);
-    const bool ever_pays = is_open && best_at(model, given, 1, 0, &with) > 0;
-    const double frames = ever_pays ? ceil(with.startup / (without.period - with.period)) : NAN;
-    const AVRational rate = model->route->in.frame_rate;
-    return json_pack("{s:b,s:o,s:o,s:o}", "applies", is_open, "sizes",
-                     is_open ? flips_by_size(model, given) : json_array(), "frames",
-                     json_number(frames), "seconds",
-                     json_number(frames / (rate.num ? av_q2d(rate) : 25)));
 }

@@ -3,235 +3,273 @@
 #include <math.h>
 
 #include "pipeline/cpu/group.h"
+#include "pipeline/cpu/schedule.h"
 #include "pipeline/engine.h"
+#include "pipeline/footage.h"
+#include "pipeline/placement.h"
 
-static const double STRIP_ROWS = 64, USUAL_BATCH = 6;
-/* Frames in flight beyond about this many bytes have left every cache before they are reused. */
-static const double CACHED_BYTES = 200e6;
-
-/* From 0 for a small frame to 1 for a large one. */
-static double largeness(double pixels)
-{
-    return av_clipd(log(pixels / SMALL_PIXELS) / log((double)LARGE_PIXELS / SMALL_PIXELS), 0, 1);
-}
-
-/* A fixed part and one that grows with the work, through the two measured sizes. A smaller frame
- * than either shortens the fixed part too, which is mostly a recursion along its side. */
-static double kernel_time(double small, double large, double operations, double pixels)
-{
-    const double at_small = small * operations / pixels * SMALL_PIXELS,
-                 at_large = large * operations / pixels * LARGE_PIXELS;
-    if (pixels < SMALL_PIXELS)
-        return at_small * pow(pixels / SMALL_PIXELS, at_large > 10 * at_small ? 0.9 : 0.5);
-    if (pixels > LARGE_PIXELS)
-        return large * operations;
-    return at_small +
-           (at_large - at_small) * (pixels - SMALL_PIXELS) / (LARGE_PIXELS - SMALL_PIXELS);
-}
-
-static int price_stage(const Model *model, const Step *step, StepCost *cost, FlnError *error)
-{
-    const StageCost *known = profile_stage(model->profile, step);
-    if (!known)
-        return fail(
-            error, AVERROR_INVALIDDATA,
-            "the profile has no figures for %s. Save it again with \"framelane devices --save\".",
-            step->name);
-    const Stage *stage = step->stage;
-    const double frames = cost->rate * (stage->doubles_rate ? 2 : 1),
-                 pixels = format_pixels(&step->in) * model->scale;
-    const double operations = stage_operations(stage) * model->scale;
-    const double large = largeness(pixels);
-    cost->cpu = frames * operations *
-                (known->cpu_small + (known->cpu_cached - known->cpu_small) * sqrt(large));
-    cost->cpu_memory = frames * operations * fmax(known->cpu_large - known->cpu_cached, 0) * large;
-    cost->gpu = frames * kernel_time(known->gpu_small, known->gpu_large, operations, pixels);
-    /* What batches would have hidden: mostly latency, which grows with the picture's side. */
-    const double exposed =
-        fmax(0, known->gpu_alone - known->gpu_large) * operations / pixels * LARGE_PIXELS;
-    cost->gpu_alone = cost->gpu + frames * exposed * sqrt(pixels / LARGE_PIXELS);
-    for (int plane = 0; plane < stage->out.planes; plane++)
-        cost->written += stage_writes(stage, plane)
-                             ? frames * model->scale * (double)plane_bytes(&stage->out, plane)
-                             : 0;
-    LaunchList *list = av_mallocz(sizeof *list);
-    if (!list)
-        return fail_memory(error);
-    stage->class->describe_launches(stage, list);
-    cost->launches = list->count;
-    av_free(list);
-    return 0;
-}
+/* What calibration cannot time quickly. These were fitted on H100 hosts, and then rounded. */
+/* A stage's memory cost counts this much while its frames are in the largest cache, and this much
+ * more once they have far outgrown it. Frames well under CORE_CACHED_BYTES have none. */
+static const double WARM_MEMORY = 0.4, COLD_MEMORY = 2.2, CORE_CACHED_BYTES = 280e3;
+/* A copy into pinned memory, against streaming its bytes once. */
+static const double STAGING = 3;
+/* With every core taken, a worker that is put aside holds up all the frames that follow its own. */
+static const double CONVOY = 0.55;
+/* How much of libavfilter's time the workers lose: in any case, and more with every core taken. */
+static const double STARVING = 0.1, CROWDED_STARVING = 0.7;
+/* A batch is also out of use while the workers fill or empty it. */
+static const double FILLING = 0.6;
 
 int model_open(Model *model, const Profile *profile, const Route *route, const Settings *settings,
                const Workload *workload, double scale, FlnError *error)
 {
     *model = (Model){profile, route, *settings, *workload, scale};
-    for (int i = 0; i < route->count; i++) {
-        const Step *step = &route->steps[i];
-        StepCost *cost = &model->steps[i];
-        const bool has_rates = step->in.frame_rate.num && route->in.frame_rate.num;
-        cost->rate = has_rates ? av_q2d(step->in.frame_rate) / av_q2d(route->in.frame_rate) : 1;
-        const ForeignCost *foreign =
-            step->stage ? NULL : profile_foreign(profile, step, settings->threads);
-        if (step->stage)
-            TRY(price_stage(model, step, cost, error));
-        if (foreign) {
-            cost->serial = foreign->elapsed * format_pixels(&step->in) * scale * cost->rate;
-            cost->cpu = foreign->processor * format_pixels(&step->in) * scale * cost->rate;
-        }
-    }
+    for (int i = 0; i < route->count; i++)
+        TRY(price_step(&model->steps[i], profile, route, i, settings->threads, scale, error));
     return 0;
 }
 
-static Scaling scaling_at(const Profile *profile, double threads)
+double model_crowding(const Model *model)
 {
-    const Scaling *above = profile->scaling, *last = above + profile->scaling_count - 1;
-    while (above < last && above->threads < threads)
-        above++;
-    if (above == profile->scaling || above->threads <= threads)
-        return *above;
-    const Scaling *below = above - 1;
-    const double share = (threads - below->threads) / (above->threads - below->threads);
-    return (Scaling){threads, below->computing + share * (above->computing - below->computing),
-                     below->streaming + share * (above->streaming - below->streaming)};
+    return pow(fmin(model->settings.threads / model->profile->cpu.threads, 1), 2);
 }
 
-/* One placement's sums, before they are turned into times. */
+/* One placement's sums for an input frame, before they are turned into times. */
 typedef struct Tally {
     const Model *model;
     Prediction *prediction;
     double work, serial_work; /* seconds of one core: on the workers, and off them */
-    double traffic;           /* bytes to and from memory */
-    double in_flight;         /* bytes that CPU groups have written and not yet reused */
-    double handovers;         /* what waking the workers adds to a frame */
-    double following;         /* the least time between frames of a stage with state */
-    bool is_pinned;           /* the frames at this point of the chain */
+    double stateful_work;     /* of the first, in groups whose frames follow each other */
+    double following;         /* the least time between those frames */
+    double foreign;           /* in libavfilter, while the engine feeds nothing else */
+    double traffic;           /* bytes that the workers move to and from memory */
+    double held;              /* bytes of frames that are in use at any moment */
+    double round_trip;        /* the longest through a group on the card */
+    double memory;     /* what the workers' stages would add if their frames came from memory */
+    double latencies;  /* of the copies on the link */
+    unsigned pageable; /* planes that are not pinned, at this point of the chain */
 } Tally;
 
-/* The share of a stage's memory traffic that its neighbours in a group do not keep in the cache. A
- * write costs about twice a read, since the line is fetched first. */
-static double exposure(Stretch stretch, int index)
+static double scaled_bytes(const Tally *tally, size_t bytes)
+{
+    return tally->model->scale * (double)bytes;
+}
+
+static void add_to_engine(Tally *tally, double seconds)
+{
+    tally->prediction->load[RESOURCE_ENGINE] += seconds;
+    tally->serial_work += seconds;
+}
+
+/* Bytes that a stage moves for an output frame, and those of them that its neighbours in a group do
+ * not keep in the cache. A write counts twice, since the line is fetched first. */
+typedef struct Traffic {
+    double all, exposed;
+} Traffic;
+
+static Traffic traffic_of(Stretch stretch, int index)
 {
     const Stage *stage = stretch_step(stretch, index)->stage;
-    double all = (double)stage->state_size / 2, exposed = all;
+    Traffic traffic = {(double)stage->state_size / 2, (double)stage->state_size / 2};
     for (int plane = 0; plane < stage->in.planes; plane++) {
         bool is_first = true, is_last = true;
         for (int i = 0; i < stretch.count; i++)
             if (i != index && stage_writes(stretch_step(stretch, i)->stage, plane))
                 *(i < index ? &is_first : &is_last) = false;
-        const double read = stage->rows[plane] ? (double)plane_bytes(&stage->in, plane) *
-                                                     (1 + stage->reads_neighbours)
-                                               : 0;
-        const double written =
-            stage_writes(stage, plane) ? 2 * (double)plane_bytes(&stage->out, plane) : 0;
-        all += read + written;
-        exposed += is_first * read + is_last * written;
+        const int reads = stage->rows[plane] ? 1 + stage->reads_neighbours : 0;
+        const double read = reads * (double)plane_bytes(&stage->in, plane),
+                     written =
+                         2 * stage_writes(stage, plane) * (double)plane_bytes(&stage->out, plane);
+        traffic.all += read + written;
+        traffic.exposed += is_first * read + is_last * written;
     }
-    return all > 0 ? exposed / all : 0;
+    return traffic;
+}
+
+/* The share of a frame's work in its longest strip. Narrow chroma rows take more than theirs. */
+static double strip_share(const Stage *stage, double scale)
+{
+    const double rows = schedule_strip_rows(stage, 0) / (stage->out.height * sqrt(scale));
+    return fmin(rows, 1) *
+           pow((double)plane_bytes(&stage->out, 0) / (double)format_bytes(&stage->out), 2);
 }
 
 static void add_cpu_group(Tally *tally, Stretch stretch)
 {
     const Model *model = tally->model;
     const CpuProfile *cpu = &model->profile->cpu;
-    const StepCost *costs = &model->steps[stretch.first];
-    const double large = largeness(format_pixels(stretch_in(stretch)) * model->scale);
-    double work = 0, written = 0;
+    const double frames = frames_for_each_input(model->route, stretch_out(stretch)),
+                 bytes = scaled_bytes(tally, format_bytes(stretch_in(stretch))),
+                 warmth = WARM_MEMORY * bytes / (bytes + CORE_CACHED_BYTES);
+    double work = 0, memory = 0, traffic = 0, following = 0;
     for (int i = 0; i < stretch.count; i++) {
-        work += tally->prediction->step_seconds[stretch.first + i] =
-            costs[i].cpu + costs[i].cpu_memory * exposure(stretch, i);
         const Stage *stage = stretch_step(stretch, i)->stage;
-        tally->traffic +=
-            large *
-            (stage->state_size ? 2 * model->scale * (double)stage->state_size * costs[i].rate : 0);
-        written = fmax(written, costs[i].written);
-        /* A frame can follow the one before it no closer than a strip, however many threads there
-         * are. */
+        const StepCost *cost = &model->steps[stretch.first + i];
+        const Traffic moved = traffic_of(stretch, i);
+        const double exposed = cost->cpu_memory * moved.exposed / fmax(moved.all, 1);
+        work += tally->prediction->step_seconds[stretch.first + i] = cost->cpu + warmth * exposed;
+        memory += exposed;
+        traffic += frames * model->scale * moved.exposed;
         if (stage->state_size)
-            tally->following =
-                fmax(tally->following,
-                     costs[i].cpu * fmin(1, STRIP_ROWS / (stage->in.height * sqrt(model->scale))));
+            following = fmax(following, cost->cpu * strip_share(stage, model->scale));
+        for (int plane = 0; plane < stage->out.planes; plane++)
+            tally->pageable &= ~((unsigned)stage_writes(stage, plane) << plane);
     }
-    tally->traffic += large * (written + costs[stretch.count - 1].written);
-    const bool is_inline = work < costs->rate * CPU_HANDOVER_NS / 1e9;
-    tally->prediction->load[RESOURCE_ENGINE] +=
-        costs->rate * (is_inline ? cpu->frame_overhead : cpu->handover) + (is_inline ? work : 0);
-    *(is_inline ? &tally->serial_work : &tally->work) += work;
-    tally->handovers += is_inline ? 0 : costs->rate * cpu->handover;
-    tally->in_flight += written / costs->rate * cpu_group_depth(model->settings.threads);
-    tally->serial_work += costs->rate * (is_inline ? cpu->frame_overhead : cpu->handover);
-    tally->is_pinned |= written > 0;
+    const bool is_inline = work < frames * seconds_of(CPU_HANDOVER_NS);
+    add_to_engine(tally,
+                  frames * cpu->frame_overhead + (is_inline ? work : frames * cpu->handover));
+    if (is_inline)
+        return;
+    tally->work += work + frames * cpu->handover;
+    tally->stateful_work += following > 0 ? work : 0;
+    tally->following = fmax(tally->following, following);
+    tally->memory += memory;
+    tally->traffic += traffic;
+    tally->held += scaled_bytes(tally, format_bytes(stretch_out(stretch))) *
+                   cpu_group_depth(model->settings.threads);
 }
 
-static void add_transit(Tally *tally, Stretch stretch, bool is_upload, double frames)
+/* Returns its time on the link. */
+static double add_transit(Tally *tally, Stretch stretch, bool is_upload)
 {
     const Model *model = tally->model;
-    const Ceilings *ceilings = &model->profile->gpu.ceilings;
+    const GpuProfile *gpu = &model->profile->gpu;
     const VideoFormat *format = is_upload ? stretch_in(stretch) : stretch_out(stretch);
+    const double frames = frames_for_each_input(model->route, format);
     const bool pinned = settings_use(&model->settings, OPT_PINNED);
-    const LinkCost link = (is_upload ? ceilings->up : ceilings->down)[pinned];
+    const LinkCost link = (is_upload ? gpu->ceilings.up : gpu->ceilings.down)[pinned];
     Prediction *prediction = tally->prediction;
     Transit *transit = &prediction->transits[prediction->transit_count++];
     *transit = (Transit){stretch.first + (is_upload ? 0 : stretch.count), is_upload};
+    unsigned crossing = 0;
     for (int plane = 0; plane < format->planes; plane++) {
         if (settings_use(&model->settings, OPT_RESIDENT) && !gpu_plane_crosses(stretch, plane))
             continue;
-        const double bytes = model->scale * (double)plane_bytes(format, plane);
+        const double bytes = scaled_bytes(tally, plane_bytes(format, plane));
+        crossing |= 1U << plane;
         transit->bytes += frames * bytes;
         transit->seconds += frames * (link.latency + bytes / link.rate);
+        tally->latencies += frames * link.latency;
+        add_to_engine(tally, frames * gpu->copy_overhead);
     }
     prediction->load[is_upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD] += transit->seconds;
+    tally->held +=
+        transit->bytes / frames * GPU_BATCHES * gpu_batch_size(&model->settings, stretch);
     /* The host does a pageable copy itself, and must first move a stray frame into pinned memory.
      */
-    const double on_host = !pinned ? transit->seconds
-                           : is_upload && !tally->is_pinned
-                               ? 2 * transit->bytes / model->profile->cpu.stream_rate
-                               : 0;
-    prediction->load[RESOURCE_ENGINE] += on_host;
-    tally->serial_work += on_host;
+    if (!pinned)
+        add_to_engine(tally, transit->seconds);
+    else if (is_upload && tally->pageable & crossing)
+        add_to_engine(tally, STAGING * frames * scaled_bytes(tally, format_bytes(format)) /
+                                 model->profile->cpu.stream_rate);
+    tally->pageable &= ~crossing;
+    return transit->seconds;
 }
 
 static void add_gpu_group(Tally *tally, Stretch stretch)
 {
     const Model *model = tally->model;
+    const Route *route = model->route;
     const GpuProfile *gpu = &model->profile->gpu;
-    const StepCost *costs = &model->steps[stretch.first];
-    Prediction *prediction = tally->prediction;
-    const bool overlaps = settings_use(&model->settings, OPT_OVERLAP),
-               pinned = settings_use(&model->settings, OPT_PINNED);
-    const double batch = gpu_batch_size(&model->settings, stretch);
-    const int transits = prediction->transit_count;
-    double kernels = 0, host = costs->rate * gpu->group_overhead, frames = costs->rate;
-    if (!model->route->from_card ||
-        stretch.first > (model->route->steps[0].kind == STEP_FIELD_ORDER))
-        add_transit(tally, stretch, true, frames);
+    const double inputs = model->steps[stretch.first].rate,
+                 batches = inputs / gpu_batch_size(&model->settings, stretch);
+    double *load = tally->prediction->load;
+    const double engine_before = load[RESOURCE_ENGINE];
+    double link = 0, kernels = 0, host = inputs * gpu->group_overhead;
+    if (!route->from_card || stretch.first > route_first_placed(route))
+        link += add_transit(tally, stretch, true);
     for (int i = 0; i < stretch.count; i++) {
-        frames *= stretch_step(stretch, i)->stage->doubles_rate ? 2 : 1;
-        kernels += prediction->step_seconds[stretch.first + i] =
-            costs[i].gpu + (costs[i].gpu_alone - costs[i].gpu) *
-                               fmax(0, 1 / batch - 1 / USUAL_BATCH) / (1 - 1 / USUAL_BATCH);
-        host += frames * gpu->stage_overhead;
+        const Step *step = stretch_step(stretch, i);
+        const StepCost *cost = &model->steps[stretch.first + i];
+        kernels += tally->prediction->step_seconds[stretch.first + i] =
+            cost->gpu + batches * cost->gpu_latency;
+        /* Holding on to its neighbours doubles a frame's bookkeeping. */
+        host += frames_for_each_input(route, &step->out) * gpu->stage_overhead *
+                (1 + step->stage->reads_neighbours);
         if (!settings_use(&model->settings, OPT_GRAPH))
-            host += costs->rate * costs[i].launches * gpu->ceilings.launch_queued / batch;
+            host += batches * cost->launches * gpu->ceilings.launch_queued;
     }
-    if (stretch.first + stretch.count < model->route->count || !model->route->to_card)
-        add_transit(tally, stretch, false, frames);
-    tally->is_pinned = true;
-    tally->serial_work += host;
-    prediction->load[RESOURCE_KERNELS] += kernels;
-    prediction->load[RESOURCE_ENGINE] += host;
-    if (overlaps)
-        return;
-    prediction->load[RESOURCE_ENGINE] += kernels + costs->rate * gpu->ceilings.launch_waited;
-    for (int i = transits; pinned && i < prediction->transit_count; i++)
-        prediction->load[RESOURCE_ENGINE] += prediction->transits[i].seconds;
+    if (stretch.first + stretch.count < route->count || !route->to_card)
+        link += add_transit(tally, stretch, false);
+    load[RESOURCE_KERNELS] += kernels;
+    add_to_engine(tally, host);
+    const double waking = batches * gpu->ceilings.launch_waited;
+    if (settings_use(&model->settings, OPT_OVERLAP))
+        tally->round_trip = fmax(tally->round_trip,
+                                 link + kernels + waking + load[RESOURCE_ENGINE] - engine_before);
+    else
+        load[RESOURCE_ENGINE] +=
+            kernels + waking + (settings_use(&model->settings, OPT_PINNED) ? link : 0);
+}
+
+static void add_foreign(Tally *tally, int index)
+{
+    const StepCost *cost = &tally->model->steps[index];
+    tally->prediction->load[RESOURCE_ENGINE] += tally->prediction->step_seconds[index] =
+        cost->serial;
+    tally->foreign += cost->serial;
+    tally->serial_work += cost->cpu;
+    if (tally->model->route->steps[index].kind != STEP_FIELD_ORDER)
+        tally->pageable = ~0U;
 }
 
 /* Nearly the larger; two things that are about as busy as each other get in each other's way. */
 static double together(double a, double b)
 {
-    return pow(pow(a, 6) + pow(b, 6), 1.0 / 6);
+    return pow(pow(a, 4.5) + pow(b, 4.5), 1 / 4.5);
+}
+
+/* What the stages' memory costs weigh beyond WARM_MEMORY while this many bytes are in use. Where
+ * even calibration's frames outgrew the cache, its figures already hold some of that. */
+static double cold_weight(const CpuProfile *cpu, double held)
+{
+    const double calibrated = FOOTAGE_FRAMES * LARGE_PIXELS * 1.5;
+    const double now = WARM_MEMORY + COLD_MEMORY * pow(held / (held + cpu->cache_bytes), 2),
+                 then = WARM_MEMORY +
+                        COLD_MEMORY * pow(calibrated / (calibrated + cpu->cache_bytes), 2);
+    return fmax(now / fmax(then, 1) - WARM_MEMORY, 0);
+}
+
+static double time_on_workers(const Tally *tally)
+{
+    const Model *model = tally->model;
+    const Profile *profile = model->profile;
+    const Scaling workers = profile_scaling(profile, model->settings.threads),
+                  all = profile_scaling(profile, profile->cpu.threads);
+    const double held =
+        tally->held + FOOTAGE_FRAMES * scaled_bytes(tally, format_bytes(&model->route->in));
+    const double convoy = CONVOY * model_crowding(model),
+                 work = tally->work + cold_weight(&profile->cpu, held) * tally->memory +
+                        convoy * tally->stateful_work;
+    double *load = tally->prediction->load;
+    load[RESOURCE_WORKERS] =
+        together(fmax(work / workers.computing, (work + tally->serial_work) / all.computing),
+                 tally->following * (1 + convoy));
+    /* The rate counts a write once, so its two bytes are three of the tally's. */
+    load[RESOURCE_MEMORY] =
+        fmin(tally->traffic * 2 / 3 / profile->cpu.stream_rate, work) / workers.streaming;
+    return fmax(load[RESOURCE_WORKERS], load[RESOURCE_MEMORY]);
+}
+
+static double time_on_card(const Tally *tally, double workers)
+{
+    const Model *model = tally->model;
+    const double *load = tally->prediction->load;
+    double link = fmax(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]);
+    if (link > 0 && settings_use(&model->settings, OPT_PINNED)) {
+        /* While both directions are busy they share what the link can do both ways at once, and
+         * each copy starts later. */
+        const Ceilings *ceilings = &model->profile->gpu.ceilings;
+        const double slowing =
+            (ceilings->up[1].rate + ceilings->down[1].rate) / ceilings->both_ways_rate - 1;
+        link += fmin(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]) * av_clipd(slowing, 0, 1) +
+                tally->latencies / 4;
+    }
+    /* Only so many batches are under way, however idle each part of their trip is. */
+    const double circling =
+        tally->round_trip > 0 ? (tally->round_trip + FILLING * workers) / GPU_BATCHES : 0;
+    return together(fmax(link, load[RESOURCE_KERNELS]), circling);
 }
 
 static void conclude(const Tally *tally, bool uses_gpu)
@@ -241,40 +279,18 @@ static void conclude(const Tally *tally, bool uses_gpu)
     const Route *route = model->route;
     Prediction *prediction = tally->prediction;
     double *load = prediction->load;
-    const Scaling workers = scaling_at(profile, model->settings.threads),
-                  all = scaling_at(profile, profile->cpu.threads);
-    load[RESOURCE_WORKERS] =
-        fmax(tally->work / workers.computing, (tally->work + tally->serial_work) / all.computing);
-    load[RESOURCE_WORKERS] = fmax(load[RESOURCE_WORKERS], tally->following);
-    load[RESOURCE_WORKERS] = hypot(load[RESOURCE_WORKERS], 2 * tally->handovers);
-    /* The card's batches keep the host's frames out of use for about as long again. */
-    const double coldness = uses_gpu ? av_clipd(2 * tally->in_flight / CACHED_BYTES, 1, 2.5) : 1;
-    load[RESOURCE_MEMORY] =
-        fmin(tally->traffic / profile->cpu.stream_rate, tally->work) * coldness / workers.streaming;
-    double link = fmax(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]);
-    if (uses_gpu && settings_use(&model->settings, OPT_PINNED)) {
-        /* While both directions are busy, they share what the link can do both ways at once. */
-        const Ceilings *ceilings = &profile->gpu.ceilings;
-        const double slowing =
-            (ceilings->up[1].rate + ceilings->down[1].rate) / ceilings->both_ways_rate;
-        link += fmin(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]) * av_clipd(slowing - 1, 0, 1);
-    }
-    const double host = fmax(load[RESOURCE_WORKERS], load[RESOURCE_MEMORY]),
-                 card = together(link, load[RESOURCE_KERNELS]);
-    const bool card_is_apart =
-        settings_use(&model->settings, OPT_OVERLAP) && settings_use(&model->settings, OPT_PINNED);
-    prediction->chain_period = together(host, card_is_apart ? together(card, load[RESOURCE_ENGINE])
-                                                            : fmax(card, load[RESOURCE_ENGINE]));
+    const double workers = time_on_workers(tally);
+    prediction->chain_period =
+        together(workers, fmax(time_on_card(tally, workers), load[RESOURCE_ENGINE])) +
+        fmin(tally->foreign, workers) * (STARVING + CROWDED_STARVING * model_crowding(model));
     prediction->chain_period = fmax(prediction->chain_period, profile->cpu.frame_overhead);
 
-    const double outputs = route->in.frame_rate.num && route->out.frame_rate.num
-                               ? av_q2d(route->out.frame_rate) / av_q2d(route->in.frame_rate)
-                               : 1;
-    const double codecs =
-        model->scale * (model->workload.decode_cost * format_pixels(&route->in) +
-                        model->workload.encode_cost * format_pixels(&route->out) * outputs);
-    load[RESOURCE_CORES] =
-        codecs > 0 ? (tally->work + tally->serial_work + codecs) / all.computing : 0;
+    const double codecs = model->scale * (model->workload.decode_cost * format_pixels(&route->in) +
+                                          model->workload.encode_cost * format_pixels(&route->out) *
+                                              frames_for_each_input(route, &route->out));
+    load[RESOURCE_CORES] = codecs > 0 ? (tally->work + tally->serial_work + codecs) /
+                                            profile_scaling(profile, profile->cpu.threads).computing
+                                      : 0;
     prediction->period = fmax(prediction->chain_period, load[RESOURCE_CORES]);
     for (int i = 0; i < RESOURCE_COUNT; i++)
         if (load[i] > load[prediction->bottleneck])
@@ -290,27 +306,19 @@ void model_predict(const Model *model, const Placement *placement, Prediction *p
 {
     const Route *route = model->route;
     *prediction = (Prediction){0};
-    Tally tally = {model, prediction, .is_pinned = !model->workload.input_is_pageable};
-    if (route->from_card &&
-        (!route->count ||
-         placement->devices[route->steps[0].kind == STEP_FIELD_ORDER] != DEVICE_GPU))
-        add_transit(&tally, (Stretch){route, 0, 0}, false, 1);
+    Tally tally = {model, prediction, .pageable = model->workload.input_is_pageable ? ~0U : 0};
+    if (route->from_card && !placement_starts_on_gpu(route, placement))
+        add_transit(&tally, (Stretch){route, 0, 0}, false);
     for (Stretch stretch = {route}; stretch.first < route->count; stretch.first += stretch.count) {
         stretch.count = engine_stretch_length(route, placement, &model->settings, stretch.first);
-        const Step *step = stretch_step(stretch, 0);
-        const StepCost *cost = &model->steps[stretch.first];
-        if (placement->devices[stretch.first] == DEVICE_GPU) {
+        if (placement->devices[stretch.first] == DEVICE_GPU)
             add_gpu_group(&tally, stretch);
-        } else if (step->stage) {
+        else if (stretch_step(stretch, 0)->stage)
             add_cpu_group(&tally, stretch);
-        } else {
-            prediction->load[RESOURCE_ENGINE] += prediction->step_seconds[stretch.first] =
-                cost->serial;
-            tally.serial_work += cost->cpu;
-            tally.is_pinned &= step->kind == STEP_FIELD_ORDER;
-        }
+        else
+            add_foreign(&tally, stretch.first);
     }
     if (route->to_card && (!route->count || placement->devices[route->count - 1] != DEVICE_GPU))
-        add_transit(&tally, (Stretch){route, route->count, 0}, true, 1);
+        add_transit(&tally, (Stretch){route, route->count, 0}, true);
     conclude(&tally, placement_uses_gpu(route, placement));
 }

@@ -2,18 +2,8 @@
  * work at once, so a frame takes about as long as the busiest of them. */
 #pragma once
 
-#include "pipeline/plan/profile.h"
+#include "pipeline/plan/price.h"
 #include "pipeline/plan/workload.h"
-
-typedef struct StepCost {
-    double rate;       /* its input frames for each of the chain's */
-    double cpu, gpu;   /* seconds for each of the chain's input frames; cpu is one core's */
-    double cpu_memory; /* what is added if its input and output are not in the cache */
-    double gpu_alone;  /* the same without batches */
-    double serial;     /* on the engine's thread, for libavfilter */
-    double written;    /* bytes for each of the chain's input frames */
-    int launches;
-} StepCost;
 
 typedef struct Model {
     const Profile *profile;
@@ -56,3 +46,5 @@ typedef struct Prediction {
 int model_open(Model *model, const Profile *profile, const Route *route, const Settings *settings,
                const Workload *workload, double scale, FlnError *error);
 void model_predict(const Model *model, const Placement *placement, Prediction *prediction);
+/* From 0 to 1 as the workers come to take every core, and leave none for the engine's thread. */
+double model_crowding(const Model *model);

@@ -1,5 +1,7 @@
 #include "pipeline/plan/planner.h"
 
+#include <math.h>
+
 #include "pipeline/placement.h"
 #include "pipeline/plan/cache.h"
 #include "pipeline/plan/explain.h"
@@ -14,28 +16,25 @@ static const double LONG_JOB = 10;
 static const char *reason_to_skip(const Route *route, const Settings *settings,
                                   const Workload *workload, const Placement *given, bool *is_long)
 {
+    /* The driver is looked for last, since even loading it takes time. */
+    const char *no_choice = explain_lack_of_choice(route, given, true);
+    if (no_choice)
+        return no_choice;
     double operations = 0;
-    bool is_free = false;
     for (int i = 0; i < route->count; i++) {
         const Stage *stage = route->steps[i].stage;
-        is_free |= !given->devices[i];
         operations +=
             stage && !given->devices[i] ? stage_operations(stage) * (1 + stage->doubles_rate) : 0;
     }
-    char driver[1024];
-    if (!is_free)
-        return "The pins, --place and the filters themselves leave nothing to choose.";
     const double seconds = workload->frames * operations *
                            (settings->isa ? GUESSED_OPERATION : GUESSED_PLAIN_OPERATION) /
                            settings->threads;
-    const double length =
-        workload->frames / (route->in.frame_rate.num ? av_q2d(route->in.frame_rate) : 25);
-    *is_long = workload->frames <= 0 || length > LONG_JOB || seconds > LONG_JOB;
+    *is_long =
+        workload->frames <= 0 || fmax(clip_seconds(route, workload->frames), seconds) > LONG_JOB;
     if (workload->frames > 0 && seconds < GUESSED_STARTUP && !placement_uses_gpu(route, given))
         return "The job is too short to repay starting CUDA.";
-    return gpu_fingerprint(driver, sizeof driver)
-               ? NULL
-               : "There is no usable GPU, so everything runs on the CPU.";
+    char driver[1024];
+    return explain_lack_of_choice(route, given, gpu_fingerprint(driver, sizeof driver));
 }
 
 static int place_by_model(const Profile *profile, const Route *route, const Settings *settings,

@@ -3,21 +3,27 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "base/median.h"
+#include "pipeline/cpu/group.h"
 #include "pipeline/foreign.h"
 #include "pipeline/gpu/gpu.h"
 #include "pipeline/placement.h"
+#include "pipeline/plan/profile.h"
 #include "pipeline/trial.h"
+
+static const double ENGINE_SECONDS = 0.008;
 
 int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
                FlnError *error)
 {
-    static const int sides[PROBE_SIZES][2] = {{64, 32}, {352, 288}, {1920, 1080}, {1920, 128}};
+    static const int sides[PROBE_SIZES][2] = {
+        {64, 32}, {SMALL_WIDTH, SMALL_HEIGHT}, {LARGE_WIDTH, 128}, {LARGE_WIDTH, LARGE_HEIGHT}};
     *probe = (Probe){prober, size, deep};
     Footage *footage = &prober->footage[size][deep];
     const VideoFormat format = footage_format(
         sides[size][0], sides[size][1], deep ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P, false);
     if (!footage->frames)
-        TRY(footage_generate(footage, &format, size == PROBE_BAND ? 1 : FOOTAGE_FRAMES, error));
+        TRY(footage_generate(footage, &format, size == PROBE_LARGE ? FOOTAGE_FRAMES : 1, error));
     ChainSpec spec;
     int status = spec_parse(&spec, chain, error);
     if (status >= 0)
@@ -52,19 +58,18 @@ static int footage_for(const Probe *probe, Device device, const Footage **footag
                : footage_copy(pinned, pageable, 2, gpu_pinned_allocator(prober->gpu), error);
 }
 
-int probe_engine(const Probe *probe, Device device, int threads, double *elapsed, double *busy,
-                 FlnError *error)
+int probe_engine(const Probe *probe, Device device, int threads, Pace *pace, FlnError *error)
 {
     Trial trial = {probe->route, .settings = probe->prober->settings, .gpu = probe->prober->gpu};
     trial.settings.threads = threads;
     placement_fill(probe->route, &trial.placement, device);
     TRY(footage_for(probe, device, &trial.footage, error));
     double fps;
-    const int status = trial_run(&trial, probe->prober->seconds, &fps, error);
+    const int status = trial_run(&trial, ENGINE_SECONDS, &fps, error);
     if (status >= 0) {
-        *elapsed = 1 / fps;
-        *busy = json_number_at(json_object_get(trial.split, "split"),
-                               activity_keys[ACTIVITY_CPU_STAGES]);
+        pace->elapsed = 1 / fps;
+        pace->busy = json_number_at(json_object_get(trial.split, "split"),
+                                    activity_keys[ACTIVITY_CPU_STAGES]);
     }
     trial_close(&trial);
     return status;
@@ -91,66 +96,77 @@ static int discard_output(Segment *segment, int most, FlnError *error)
     return status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0 : status;
 }
 
+/* The first batch only warms up, unless it is too slow to repeat. */
 static int time_batches(Segment *group, const Footage *footage, int size, Timings *timings,
                         double *seconds, FlnError *error)
 {
-    enum { BATCHES = 3 };
-    *seconds = INFINITY;
-    for (int sent = 0; sent < BATCHES * size;) {
+    enum { MOST_BATCHES = 12 };
+    static const double ENOUGH = 0.002, TOO_SLOW = 0.02;
+    double times[MOST_BATCHES], total = 0;
+    int count = 0;
+    for (int sent = 0; count < MOST_BATCHES && total < (count > 1 ? ENOUGH : TOO_SLOW); count++) {
         timings_reset(timings);
-        for (int i = 0; i < size; i++)
-            TRY(put_copy(group, footage, sent++, error));
-        TRY(discard_output(group, INT_MAX, error));
-        if (sent > size)
-            *seconds = fmin(*seconds, timings_seconds(timings, ACTIVITY_KERNELS) / size);
+        const Account *account = &timings->stages[0].account;
+        /* A deinterlacer holds its first frame back. */
+        while (!account->count) {
+            for (int i = 0; i < size; i++)
+                TRY(put_copy(group, footage, sent++, error));
+            TRY(discard_output(group, INT_MAX, error));
+        }
+        total += seconds_of(account->ns);
+        times[count] = seconds_of(account->ns) / (double)account->count;
     }
+    *seconds = count > 1 ? median_sorting(times + 1, count - 1) : times[0];
     return 0;
 }
 
-int probe_kernels(const Probe *probe, bool in_batches, double *seconds, FlnError *error)
+int probe_operation(const Probe *probe, Device device, int batch, double *seconds, FlnError *error)
 {
     const Footage *footage;
-    TRY(footage_for(probe, DEVICE_GPU, &footage, error));
+    TRY(footage_for(probe, device, &footage, error));
     Timings timings = {.time_every_batch = true};
     Context context = {probe->prober->settings, NULL, &timings, probe->prober->gpu};
-    context.settings.without = in_batches ? 0 : OPT_OVERLAP;
-    const Stretch stretch = {probe->route, 0, probe->route->count};
+    context.settings.threads = 1;
+    context.settings.without = batch > 1 ? 0 : OPT_OVERLAP;
+    const Stretch stretch = {probe->route, 0, 1};
+    if (device == DEVICE_GPU)
+        batch = gpu_batch_size(&context.settings, stretch);
     Segment *group = NULL;
-    int status = gpu_group_open(&group, &context, stretch, false, true, error);
+    int status = device == DEVICE_GPU
+                     ? gpu_group_open(&group, &context, stretch, false, true, error)
+                     : cpu_group_open(&group, &context, NULL, stretch, (Allocator){0}, error);
     if (status >= 0)
-        status = time_batches(group, footage, gpu_batch_size(&context.settings, stretch), &timings,
-                              seconds, error);
+        status = time_batches(group, footage, batch, &timings, seconds, error);
     if (group)
         group->close(group);
+    *seconds /= fmax(stage_operations(stretch_step(stretch, 0)->stage), 1);
     return status;
 }
 
-static int time_foreign(Segment *filter, const Footage *footage, double *elapsed, double *processor,
-                        FlnError *error)
+static int time_foreign(Segment *filter, const Footage *footage, Pace *pace, FlnError *error)
 {
-    enum { MOST_FRAMES = 24, MOST_OUTPUTS = 16, BUDGET_NS = 60000000 };
-    int64_t start = now_ns(), processor_start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    int timed = 0;
-    for (int sent = 0;
-         sent < MOST_FRAMES && filter->has_room(filter) && (!timed || now_ns() - start < BUDGET_NS);
-         sent++) {
-        TRY(put_copy(filter, footage, sent, error));
+    enum { MOST_FRAMES = 64, MOST_OUTPUTS = 16 };
+    static const double ENOUGH = 0.06;
+    const int64_t start = now_ns(), processor_start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    double times[MOST_FRAMES];
+    int count = 0;
+    do {
+        const int64_t frame_start = now_ns();
+        TRY(put_copy(filter, footage, count, error));
         TRY(discard_output(filter, MOST_OUTPUTS, error));
-        timed++;
-        /* The first frame warms it up, unless it is too slow to spare one. */
-        if (!sent && now_ns() - start < BUDGET_NS) {
-            timed = 0;
-            start = now_ns();
-            processor_start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-        }
-    }
-    *elapsed = seconds_since(start) / FFMAX(timed, 1);
-    *processor = seconds_of(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - processor_start) / FFMAX(timed, 1);
+        times[count++] = seconds_since(frame_start);
+    } while (count < MOST_FRAMES && filter->has_room(filter) && seconds_since(start) < ENOUGH);
+    const double cores =
+        seconds_of(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - processor_start) / seconds_since(start);
+    /* Neighbours are averaged first, since a filter may work on every other frame. */
+    for (int i = 0; i + 1 < count; i++)
+        times[i] = (times[i] + times[i + 1]) / 2;
+    pace->elapsed = median_sorting(times, count);
+    pace->busy = pace->elapsed * cores;
     return 0;
 }
 
-int probe_foreign(const Step *step, const Settings *settings, double *elapsed, double *processor,
-                  FlnError *error)
+int probe_foreign(const Step *step, const Settings *settings, Pace *pace, FlnError *error)
 {
     Route *route = av_mallocz(sizeof *route);
     if (!route)
@@ -166,7 +182,7 @@ int probe_foreign(const Step *step, const Settings *settings, double *elapsed, d
         status = foreign_open(&filter, &(Context){*settings, NULL, &timings},
                               (Stretch){route, 0, 1}, error);
     if (status >= 0)
-        status = time_foreign(filter, &footage, elapsed, processor, error);
+        status = time_foreign(filter, &footage, pace, error);
     if (filter)
         filter->close(filter);
     footage_free(&footage);

@@ -7,6 +7,8 @@
 #include <libavutil/adler32.h>
 #include <libavutil/avstring.h>
 
+#include "base/median.h"
+
 /* A member of a struct and of its JSON object: text if it has a size, and otherwise a double. */
 typedef struct Member {
     const char *key;
@@ -14,35 +16,28 @@ typedef struct Member {
     bool may_be_zero;
 } Member;
 
-#define TEXT(Type, name)                                                                           \
-    {                                                                                              \
-#name, offsetof(Type, name), sizeof(((Type *)0)->name)                                     \
-    }
-#define POSITIVE(Type, name)                                                                       \
-    {                                                                                              \
-#name, offsetof(Type, name)                                                                \
-    }
-#define MAYBE_ZERO(Type, name)                                                                     \
-    {                                                                                              \
-#name, offsetof(Type, name), 0, true                                                       \
-    }
-#define CEILING(key, name)                                                                         \
-    {                                                                                              \
-        key, offsetof(GpuProfile, ceilings.name)                                                   \
-    }
+// clang-format off
+#define TEXT(Type, name) {#name, offsetof(Type, name), sizeof(((Type *)0)->name)}
+#define POSITIVE(Type, name) {#name, offsetof(Type, name)}
+#define MAYBE_ZERO(Type, name) {#name, offsetof(Type, name), 0, true}
+#define CEILING(key, name) {key, offsetof(GpuProfile, ceilings.name)}
+#define LIST(name, Type, members, count, most) \
+    {#name, members, offsetof(Profile, name), sizeof(Type), offsetof(Profile, count), most}
+// clang-format on
 
 static const Member cpu_members[] = {TEXT(CpuProfile, name),
                                      TEXT(CpuProfile, isa),
                                      POSITIVE(CpuProfile, threads),
                                      POSITIVE(CpuProfile, frame_overhead),
                                      POSITIVE(CpuProfile, handover),
+                                     MAYBE_ZERO(CpuProfile, cache_bytes),
                                      POSITIVE(CpuProfile, stream_rate),
-
                                      {0}};
 static const Member gpu_members[] = {TEXT(GpuProfile, name),
                                      POSITIVE(GpuProfile, startup),
                                      POSITIVE(GpuProfile, group_overhead),
                                      MAYBE_ZERO(GpuProfile, stage_overhead),
+                                     MAYBE_ZERO(GpuProfile, copy_overhead),
                                      CEILING("launch_queued", launch_queued),
                                      CEILING("launch_waited", launch_waited),
                                      CEILING("pageable_up_latency", up[0].latency),
@@ -81,16 +76,21 @@ typedef struct List {
     int most;
 } List;
 
-#define LIST(name, Type, members, count, most)                                                     \
-    {                                                                                              \
-#name, members, offsetof(Profile, name), sizeof(Type), offsetof(Profile, count), most      \
-    }
-
 static const List lists[] = {
     LIST(scaling, Scaling, scaling_members, scaling_count, MAX_SCALING),
     LIST(stages, StageCost, stage_members, stage_count, MAX_STAGE_COSTS),
     LIST(foreign, ForeignCost, foreign_members, foreign_count, MAX_FOREIGN_COSTS),
 };
+
+static int list_length(const Profile *profile, const List *list)
+{
+    return *(const int *)((const char *)profile + list->count_offset);
+}
+
+static size_t item_offset(const List *list, size_t index)
+{
+    return list->offset + index * list->item_size;
+}
 
 static json_t *write_object(const Member *member, const void *from)
 {
@@ -115,10 +115,9 @@ json_t *profile_to_json(const Profile *profile)
                   profile->gpu.name[0] ? write_object(gpu_members, &profile->gpu) : json_null()));
     for (const List *list = lists; list < lists + COUNT_OF(lists); list++) {
         json_t *items = json_array();
-        for (int i = 0; i < *(const int *)((const char *)profile + list->count_offset); i++)
-            items =
-                json_plus(items, write_object(list->members, (const char *)profile + list->offset +
-                                                                 (size_t)i * list->item_size));
+        for (int i = 0; i < list_length(profile, list); i++)
+            items = json_plus(items, write_object(list->members, (const char *)profile +
+                                                                     item_offset(list, (size_t)i)));
         document = json_with(document, list->key, items);
     }
     return document;
@@ -175,7 +174,7 @@ int profile_from_json(Profile *profile, const json_t *document, FlnError *error)
             return fail(error, AVERROR_INVALIDDATA, "\"%s\" can have at most %d entries.",
                         list->key, list->most);
         for (size_t i = 0; i < json_array_size(items); i++)
-            TRY(read_object(list->members, (char *)profile + list->offset + i * list->item_size,
+            TRY(read_object(list->members, (char *)profile + item_offset(list, i),
                             json_array_get(items, i), list->key, error));
         *(int *)((char *)profile + list->count_offset) = (int)json_array_size(items);
     }
@@ -209,21 +208,94 @@ int profile_save(const Profile *profile, const char *path, FlnError *error)
     return status;
 }
 
-const StageCost *profile_stage(const Profile *profile, const Step *step)
+/* `offset` is the object's, within a Profile. */
+static void take_medians(Profile *median, const Profile *passes, int count, const Member *member,
+                         size_t offset)
 {
-    const double intensity = fmax(step_intensity(step), 1e-9);
-    const StageCost *best = NULL;
-    double least = INFINITY;
+    for (; member->key; member++) {
+        if (member->text_size)
+            continue;
+        double values[MAX_PASSES];
+        for (int i = 0; i < count; i++)
+            values[i] = *(const double *)((const char *)&passes[i] + offset + member->offset);
+        *(double *)((char *)median + offset + member->offset) = median_sorting(values, count);
+    }
+}
+
+void profile_median(Profile *median, const Profile passes[MAX_PASSES], int count)
+{
+    *median = passes[0];
+    take_medians(median, passes, count, cpu_members, offsetof(Profile, cpu));
+    take_medians(median, passes, count, gpu_members, offsetof(Profile, gpu));
+    for (const List *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (int i = 0; i < list_length(median, list); i++)
+            take_medians(median, passes, count, list->members, item_offset(list, (size_t)i));
+}
+
+Scaling profile_scaling(const Profile *profile, double threads)
+{
+    const Scaling *above = profile->scaling, *last = above + profile->scaling_count - 1;
+    while (above < last && above->threads < threads)
+        above++;
+    if (above == profile->scaling || above->threads <= threads)
+        return *above;
+    const Scaling *below = above - 1;
+    const double share = (threads - below->threads) / (above->threads - below->threads);
+    return (Scaling){threads, below->computing + share * (above->computing - below->computing),
+                     below->streaming + share * (above->streaming - below->streaming)};
+}
+
+double stage_intensity(const Stage *stage)
+{
+    double samples = 0;
+    for (int plane = 0; plane < stage->out.planes; plane++)
+        if (stage->rows[plane])
+            samples += (double)plane_width(&stage->out, plane) * plane_height(&stage->out, plane);
+    return samples > 0 ? stage_operations(stage) / samples : 1;
+}
+
+/* A sample's time grows in a straight line with its operations. */
+static StageCost cost_between(const StageCost *low, const StageCost *high, double intensity)
+{
+    const double share = (intensity - low->intensity) / (high->intensity - low->intensity),
+                 of_low = (1 - share) * low->intensity / intensity,
+                 of_high = share * high->intensity / intensity;
+    StageCost cost = *low;
+    cost.intensity = intensity;
+    cost.cpu_small = of_low * low->cpu_small + of_high * high->cpu_small;
+    cost.cpu_large = of_low * low->cpu_large + of_high * high->cpu_large;
+    cost.cpu_cached = of_low * low->cpu_cached + of_high * high->cpu_cached;
+    cost.gpu_small = of_low * low->gpu_small + of_high * high->gpu_small;
+    cost.gpu_large = of_low * low->gpu_large + of_high * high->gpu_large;
+    cost.gpu_alone = of_low * low->gpu_alone + of_high * high->gpu_alone;
+    return cost;
+}
+
+/* With `any_depth`, entries for the other depth stand in. */
+static bool find_cost(const Profile *profile, const Stage *stage, bool any_depth, StageCost *found)
+{
+    const double intensity = stage_intensity(stage);
+    const StageCost *low = NULL, *high = NULL;
     for (const StageCost *cost = profile->stages; cost < profile->stages + profile->stage_count;
          cost++) {
-        const double distance = fabs(log(cost->intensity / intensity)) +
-                                1000 * ((cost->depth > 8) != (step->in.depth > 8));
-        if (!strcmp(cost->name, step->name) && distance < least) {
-            best = cost;
-            least = distance;
-        }
+        if (strcmp(cost->name, stage->class->name) != 0 ||
+            (!any_depth && (cost->depth > 8) != (stage->in.depth > 8)))
+            continue;
+        if (cost->intensity <= intensity && (!low || cost->intensity > low->intensity))
+            low = cost;
+        if (cost->intensity > intensity && (!high || cost->intensity < high->intensity))
+            high = cost;
     }
-    return best;
+    if (low && high)
+        *found = cost_between(low, high, intensity);
+    else if (low || high)
+        *found = low ? *low : *high;
+    return low || high;
+}
+
+bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost)
+{
+    return find_cost(profile, stage, false, cost) || find_cost(profile, stage, true, cost);
 }
 
 void foreign_cost_key(const Step *step, int threads, char key[32])

@@ -9,15 +9,24 @@ enum {
     MAX_STAGE_COSTS = 256,
     MAX_FOREIGN_COSTS = 128,
     MAX_SCALING = 16,
-    SMALL_PIXELS = 352 * 288,   /* a frame that stays in a core's cache */
-    LARGE_PIXELS = 1920 * 1080, /* and one that does not */
+    MAX_PASSES = 5, /* of a calibration */
+};
+
+/* Stages are timed on a frame that stays in a core's cache, and on one that does not. */
+enum {
+    SMALL_WIDTH = 352,
+    SMALL_HEIGHT = 288,
+    SMALL_PIXELS = SMALL_WIDTH * SMALL_HEIGHT,
+    LARGE_WIDTH = 1920,
+    LARGE_HEIGHT = 1080,
+    LARGE_PIXELS = LARGE_WIDTH * LARGE_HEIGHT,
 };
 
 /* One of a stage's typical settings. Costs are for one of stage_operations(). */
 typedef struct StageCost {
     char name[32];
     double depth;                /* 8 or 10 */
-    double intensity;            /* operations for each output pixel */
+    double intensity;            /* operations for each sample that it computes */
     double cpu_small, cpu_large; /* on one thread */
     double cpu_cached; /* a large frame's rows while they are in the cache, as in a fused group */
     double gpu_small, gpu_large; /* in batches */
@@ -39,15 +48,17 @@ typedef struct CpuProfile {
     char name[128], isa[16];
     double threads;
     double frame_overhead; /* a group's bookkeeping for one frame */
-    double handover;       /* the least time between frames that go to the workers */
+    double handover;       /* what passing a frame to a worker costs, on either side */
+    double cache_bytes;    /* the largest cache; 0 if unknown */
     double stream_rate;    /* one core, reading and writing frames that are not in its cache */
-
 } CpuProfile;
 
 typedef struct GpuProfile {
     char name[128]; /* "" if there is none */
     double startup;
-    double group_overhead, stage_overhead; /* the host's bookkeeping and calls for one frame */
+    /* The host's bookkeeping and calls for one frame: in a group, in each of its stages, and for
+     * each plane that goes up or down. */
+    double group_overhead, stage_overhead, copy_overhead;
     Ceilings ceilings;
 } GpuProfile;
 
@@ -67,17 +78,19 @@ int profile_from_json(Profile *profile, const json_t *document, FlnError *error)
 int profile_load(Profile *profile, const char *path, FlnError *error);
 int profile_save(const Profile *profile, const char *path, FlnError *error);
 
-/* The entry nearest to this step in depth and intensity, or NULL. */
-const StageCost *profile_stage(const Profile *profile, const Step *step);
+/* Each figure's median over profiles that have the same entries. */
+void profile_median(Profile *median, const Profile passes[MAX_PASSES], int count);
+
+/* Between the entries on either side. */
+Scaling profile_scaling(const Profile *profile, double threads);
+/* The stage's cost, between the entries on either side of its intensity. False if there is none. */
+bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost);
 const ForeignCost *profile_foreign(const Profile *profile, const Step *step, int threads);
 void foreign_cost_key(const Step *step, int threads, char key[32]);
+
+double stage_intensity(const Stage *stage);
 
 static inline double format_pixels(const VideoFormat *format)
 {
     return (double)format->width * format->height;
-}
-
-static inline double step_intensity(const Step *step)
-{
-    return stage_operations(step->stage) / format_pixels(&step->out);
 }

@@ -5,8 +5,8 @@
 /* Up to this many open steps, every placement is tried. */
 enum { EXHAUSTIVE_STEPS = 10 };
 
-/* What the search minimises: the predicted time, and a little more for each trip to the card, so
- * that a tie goes to the simpler placement. */
+/* What the search minimises: the predicted time, and more where a prediction is less sure. That is
+ * for each trip to the card, and for workers that have little time and few cores to spare. */
 double search_score(const Model *model, const Placement *placement);
 /* Decides the steps that are DEVICE_ANY. With more than `exhaustive_steps` of them, it moves one
  * run of neighbours at a time for as long as that helps. */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stdbool.h>
+#include "pipeline/route.h"
 
 /* What the planner knows of a job apart from its chain. */
 typedef struct Workload {
@@ -9,3 +9,9 @@ typedef struct Workload {
     double decode_cost, encode_cost;
     bool input_is_pageable; /* the decoder cannot write into pinned memory */
 } Workload;
+
+/* Without a frame rate, it guesses a usual one. */
+static inline double clip_seconds(const Route *route, double frames)
+{
+    return frames / (route->in.frame_rate.num ? av_q2d(route->in.frame_rate) : 25);
+}

@@ -1,0 +1,70 @@
+#include "pipeline/plan/price.h"
+
+#include <math.h>
+
+/* Each row has a fixed cost, which weighs more in a narrow picture. */
+static double operation_on_cpu(const StageCost *known, double width)
+{
+    const double narrowness =
+        (1 / width - 1.0 / LARGE_WIDTH) / (1.0 / SMALL_WIDTH - 1.0 / LARGE_WIDTH);
+    return known->cpu_cached + fmax(known->cpu_small - known->cpu_cached, 0) * fmax(narrowness, 0);
+}
+
+/* A batch takes a latency, and a time for each pixel. A large frame alone and in a batch tells the
+ * two apart. The latency is mostly a recursion along the picture, so it follows its side. */
+static void price_kernels(StepCost *cost, const StageCost *known, double operations, double pixels,
+                          double frames)
+{
+    const double each =
+        fmax(0, (LARGE_BATCH * known->gpu_large - known->gpu_alone) / (LARGE_BATCH - 1));
+    const double large = LARGE_BATCH * LARGE_PIXELS * fmax(known->gpu_large - each, 0),
+                 small = SMALL_BATCH * SMALL_PIXELS * fmax(known->gpu_small - each, 0);
+    const double along =
+        (sqrt(pixels) - sqrt(SMALL_PIXELS)) / (sqrt(LARGE_PIXELS) - sqrt(SMALL_PIXELS));
+    const double latency = along < 0 ? small * pow(pixels / SMALL_PIXELS, 0.25)
+                                     : fmax(small + (large - small) * along, fmin(small, large));
+    cost->gpu = frames * operations * each;
+    cost->gpu_latency = operations / pixels * latency;
+}
+
+static int count_launches(const Stage *stage, FlnError *error)
+{
+    LaunchList *list = av_mallocz(sizeof *list);
+    if (!list)
+        return fail_memory(error);
+    stage->class->describe_launches(stage, list);
+    const int count = list->count;
+    av_free(list);
+    return count;
+}
+
+static int price_stage(StepCost *cost, const Profile *profile, const Stage *stage, double scale,
+                       FlnError *error)
+{
+    StageCost known;
+    if (!profile_stage(profile, stage, &known))
+        return fail(
+            error, AVERROR_INVALIDDATA,
+            "the profile has no figures for %s. Save it again with \"framelane devices --save\".",
+            stage->class->name);
+    const double frames = cost->rate * (1 + stage->doubles_rate),
+                 operations = stage_operations(stage) * scale;
+    cost->cpu = frames * operations * operation_on_cpu(&known, stage->in.width * sqrt(scale));
+    cost->cpu_memory = frames * operations * fmax(known.cpu_large - known.cpu_cached, 0);
+    price_kernels(cost, &known, operations, format_pixels(&stage->in) * scale, frames);
+    return cost->launches = count_launches(stage, error);
+}
+
+int price_step(StepCost *cost, const Profile *profile, const Route *route, int index, int threads,
+               double scale, FlnError *error)
+{
+    const Step *step = &route->steps[index];
+    *cost = (StepCost){frames_for_each_input(route, &step->in)};
+    if (step->stage)
+        return price_stage(cost, profile, step->stage, scale, error);
+    const ForeignCost *foreign = profile_foreign(profile, step, threads);
+    const double pixels = cost->rate * format_pixels(&step->in) * scale;
+    cost->serial = foreign ? foreign->elapsed * pixels : 0;
+    cost->cpu = foreign ? foreign->processor * pixels : 0;
+    return 0;
+}

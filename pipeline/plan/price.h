@@ -1,0 +1,26 @@
+/* What each step of a route would cost on either device, before its neighbours are known. */
+#pragma once
+
+#include "pipeline/plan/profile.h"
+
+/* Seconds and bytes for each of the chain's input frames. */
+typedef struct StepCost {
+    double rate;        /* the step's input frames for each of the chain's */
+    double cpu;         /* of one core, with everything in its cache */
+    double cpu_memory;  /* what is added if its input and output come from memory */
+    double serial;      /* on the engine's thread, for libavfilter */
+    double gpu;         /* in the kernels */
+    double gpu_latency; /* for each batch, whatever its length */
+    int launches;       /* for each batch */
+} StepCost;
+
+/* `scale` multiplies every picture's area. */
+int price_step(StepCost *cost, const Profile *profile, const Route *route, int index, int threads,
+               double scale, FlnError *error);
+
+/* `format` is that of some point of the route. */
+static inline double frames_for_each_input(const Route *route, const VideoFormat *format)
+{
+    const bool has_rates = format->frame_rate.num && route->in.frame_rate.num;
+    return has_rates ? av_q2d(format->frame_rate) / av_q2d(route->in.frame_rate) : 1;
+}
