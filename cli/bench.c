@@ -13,7 +13,7 @@ static const double USUAL_SECONDS = 14, SECONDS_AN_ENTRANT = 2;
 /* Each turn has new threads and memory, and its own luck with them, so many beat a few long ones.
  */
 static const double SECONDS_A_TURN = 0.08;
-enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 15 };
+enum { USUAL_ROUNDS = 5, MOST_ROUNDS = 15 };
 
 static int show_progress(void *opaque, double done, FlnError *error)
 {
@@ -178,7 +178,7 @@ static int bench(Sweep *sweep, Job *job, FlnError *error)
         time ? (double)time / AV_TIME_BASE
              : FFMIN(USUAL_SECONDS - seconds_since(start), SECONDS_AN_ENTRANT * race->count);
     race->rounds =
-        (int)av_clipd(race->seconds / race->count / SECONDS_A_TURN, LEAST_ROUNDS, MOST_ROUNDS);
+        (int)av_clipd(race->seconds / race->count / SECONDS_A_TURN, USUAL_ROUNDS, MOST_ROUNDS);
     race->between = show_progress;
     TRY(race_run(race, error));
     console_status("%s", "");

@@ -97,7 +97,7 @@ typedef struct Heat {
     const Model *model;
     const Footage *footage;
     Placement planned;
-    int first, number;
+    int first; /* of its entrants */
 } Heat;
 
 static int enter(Heat *heat, const Placement *placement, FlnError *error)
@@ -120,7 +120,7 @@ static int enter(Heat *heat, const Placement *placement, FlnError *error)
     model_predict(model, placement, &prediction);
     sweep->predicted_fps[race->count] = 1 / prediction.chain_period;
     sweep->is_planned[race->count] = !memcmp(placement, &heat->planned, sizeof *placement);
-    sweep->group[race->count] = heat->number;
+    sweep->group[race->count] = heat->first;
     race->entrants[race->count++] =
         (Entrant){{model->route, *placement, model->settings, sweep->gpu}, heat->footage};
     return 0;
@@ -165,8 +165,7 @@ static int add_heat(Sweep *sweep, Profile *profile, int size, Settings settings,
     const Route *route = sweep->routes[size];
     Model model;
     Placement given = {0};
-    Heat heat = {sweep, &model, &sweep->footage[size], .first = sweep->race.count,
-                 .number = sweep->race.count};
+    Heat heat = {sweep, &model, &sweep->footage[size], .first = sweep->race.count};
     TRY(profile_of_this_machine(profile, route, &settings, &sweep->starter, &console_log, error));
     TRY(model_open(&model, profile, route, &settings, &(Workload){0}, 1, error));
     TRY(placement_given(route, &settings, &heat.planned, error));

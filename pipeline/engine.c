@@ -4,6 +4,7 @@
 #include "pipeline/field_order.h"
 #include "pipeline/foreign.h"
 #include "pipeline/gpu/gpu.h"
+#include "pipeline/placement.h"
 
 /* Each step may be a segment, with a transfer on either side and a hand-over at either end. */
 enum { MAX_SEGMENTS = MAX_STEPS + 5 };
@@ -86,7 +87,7 @@ static int build(Engine *engine, const Context *context, const Route *route,
     bool on_card = route->from_card;
     Stretch stretch = {route};
     /* It can look at FFmpeg's CUDA frames, but not at ours. */
-    if (route->count && route->steps[0].kind == STEP_FIELD_ORDER)
+    if (route_first_placed(route))
         TRY(field_order_open(add_link(engine), context, (Stretch){route, stretch.first++, 1},
                              error));
     if (route->from_card)
