@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "filters/exact.h"
-#include "filters/nlmeans/nlmeans_rows.h"
+#include "filters/nlmeans/nlmeans_stage.h"
 
 enum { MAX_SIZE = 99, LEAST_BAND_ROWS = 16, OPERATIONS_A_CANDIDATE = 12 };
 
@@ -38,7 +38,8 @@ static void set_precision(NlmeansPlane *filter, double strength, int depth)
 static int configure(Stage *stage, FlnError *error)
 {
     Nlmeans *nlmeans = stage->self;
-    uint16_t *weights = stage_allocate_tables(stage, sizeof *weights * 3 * NLMEANS_LEVELS);
+    uint16_t *weights =
+        stage_allocate_tables(stage, sizeof *weights * COUNT_OF(nlmeans->planes) * NLMEANS_LEVELS);
     if (!weights)
         return fail_memory(error);
     /* Each band fills its column sums anew, so a larger patch gets a taller one. */

@@ -4,7 +4,7 @@
  * the neighbouring segments hold. */
 #pragma once
 
-#include "filters/nlmeans/nlmeans_rows.h"
+#include "filters/nlmeans/nlmeans_stage.h"
 #include "filters/simd.h"
 
 /* A weighted sum outgrows an int: it is kept modulo 2^32, and as its addends' high words. */

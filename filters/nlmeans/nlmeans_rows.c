@@ -1,4 +1,4 @@
-#include "filters/nlmeans/nlmeans_rows.h"
+#include "filters/nlmeans/nlmeans_stage.h"
 
 #include <string.h>
 

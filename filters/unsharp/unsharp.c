@@ -1,4 +1,4 @@
-#include "filters/unsharp/unsharp_rows.h"
+#include "filters/unsharp/unsharp_stage.h"
 
 enum { MAX_SIZE = 2 * UNSHARP_MAX_RADIUS + 1, MAX_SIZES_TOGETHER = 26 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/simd.h"
-#include "filters/unsharp/unsharp_rows.h"
+#include "filters/unsharp/unsharp_stage.h"
 
 /* amount = whole * UNSHARP_UNIT + fraction, both signed. */
 typedef struct VecAmount {

@@ -1,4 +1,4 @@
-/* What unsharp's row functions share. */
+/* What unsharp's C files share. */
 #pragma once
 
 #include "filters/stage.h"

@@ -1,4 +1,4 @@
-/* What nlmeans's row functions share. */
+/* What nlmeans's C files share. */
 #pragma once
 
 #include "filters/nlmeans/nlmeans.h"
