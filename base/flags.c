@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
 #include "base/text.h"
@@ -12,6 +13,20 @@ int flags_add(Flags *flags, const Flag *flag, FlnError *error)
         return fail_usage(error, "there can be at most %d options.", MAX_FLAGS);
     flags->items[flags->count++] = *flag;
     return 0;
+}
+
+bool flag_is_chain(const Flag *flag)
+{
+    return !strcmp(flag->name, "filter") &&
+           (!*flag->specifier || av_match_name(flag->specifier, "v,v:0,0"));
+}
+
+int fail_stray_filter(const Flag *flag, FlnError *error)
+{
+    return fail_usage(error,
+                      "-filter:%s: only the first video is filtered, by -vf, and sound, by -af. "
+                      "Use -map to put another video first.",
+                      flag->specifier);
 }
 
 static bool applies(const Flag *flag, AVFormatContext *container, AVStream *stream)

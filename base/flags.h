@@ -21,6 +21,11 @@ typedef struct Flags {
     int count;
 } Flags;
 
+/* Whether it is -vf, by any of its names. */
+bool flag_is_chain(const Flag *flag);
+/* For a -filter that is not the chain, and is aimed at something other than sound. */
+int fail_stray_filter(const Flag *flag, FlnError *error);
+
 int flags_add(Flags *flags, const Flag *flag, FlnError *error);
 /* The last value of this name, or NULL. With a stream, only flags whose specifier matches count. */
 const char *flags_get(Flags *flags, const char *name, AVFormatContext *container, AVStream *stream);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/batch_list.h"
 #include "cli/commands.h"
+#include "encode/output.h"
 #include "pipeline/placement.h"
 #include "pipeline/transcode.h"
 
@@ -177,6 +178,7 @@ static int run_batch(Batch *batch, Job *job, FlnError *error)
     TRY(job_own(job, "jobs") ? parse_int("--jobs", job_own(job, "jobs"), 1, MAX_JOBS, &jobs, error)
                              : 0);
     TRY(parse_part(job_own(job, "part"), &batch->part, &batch->parts, error));
+    TRY(output_check_encoders(&job->output_flags, error));
     TRY(check_chain(batch, error));
     TRY(list_entries(&batch->list, job, out, extension, error));
     if (!batch->list.count && !batch->list.unreadable)

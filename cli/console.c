@@ -88,32 +88,39 @@ static void on_message(void *name, FlnLevel level, const char *message)
 
 const Log console_log = {{.message = on_message}};
 
+/* Such a muxer has no name, which libavformat may turn into an empty one. */
+static bool is_on_trial(const AVFormatContext *muxer)
+{
+    return !muxer->url || !*muxer->url;
+}
+
 /* Damage is summed up once at the end, so what decoders and demuxers say of it waits for -v
  * verbose. Filters such as showinfo exist to print. */
-static bool is_worth_showing(void *object, int level)
+static bool is_worth_showing(void *object, int level, const char *format)
 {
     const AVClass *class = object ? *(const AVClass **)object : NULL;
     if (console.level > AV_LOG_INFO || level > console.level)
         return level <= console.level;
-    if (!class)
+    /* Sound such as E-AC-3 has no fixed frame size, and MP4 then goes by each packet's length. */
+    if (!class || strstr(format, "codec frame size is not set"))
         return false;
     const AVClassCategory category =
         class->get_category ? class->get_category(object) : class->category;
     if (category == AV_CLASS_CATEGORY_FILTER)
         return true;
-    /* A parser's context counts as an encoder's, and a muxer on trial has no name. */
+    /* A parser's context counts as an encoder's. */
     const bool is_writing =
         (class == avcodec_get_class() ? av_codec_is_encoder(((AVCodecContext *)object)->codec)
                                       : category == AV_CLASS_CATEGORY_ENCODER) ||
         (category == AV_CLASS_CATEGORY_MUXER && class == avformat_get_class() &&
-         ((AVFormatContext *)object)->url);
+         !is_on_trial(object));
     return is_writing && level <= AV_LOG_WARNING;
 }
 
 static void on_ffmpeg_log(void *object, int level, const char *format, va_list arguments)
 {
     static _Thread_local char line[LINE];
-    if (!is_worth_showing(object, level & 0xff))
+    if (!is_worth_showing(object, level & 0xff, format))
         return;
     const AVClass *class = object ? *(const AVClass **)object : NULL;
     if (!line[0] && class)

@@ -117,6 +117,14 @@ static int open_container(Demuxer *demuxer, const char *path, Flags *flags, AVDi
 {
     const char *forced = flags_get(flags, "f", NULL, NULL), *prefix;
     const AVInputFormat *format = forced ? av_find_input_format(forced) : NULL;
+    if (forced && !format &&
+        av_match_name(forced, "lavfi,v4l2,video4linux2,x11grab,kmsgrab,fbdev,alsa,pulse,"
+                              "decklink"))
+        return fail_usage(error,
+                          "-f %s is not supported: framelane reads files and pipes. Let ffmpeg "
+                          "read it, as in: ffmpeg -f %s -i ... -c:v rawvideo -c:a pcm_s16le -f nut "
+                          "- | framelane -i - OUT",
+                          forced, forced);
     if (forced && !format)
         return fail_usage(
             error, "there is no input format \"%s\". \"ffmpeg -demuxers\" lists them.", forced);
@@ -161,6 +169,16 @@ static int check_sizes(const Demuxer *demuxer, FlnError *error)
     return 0;
 }
 
+/* Demuxers leave out a size that the codec fixes, such as AC-3's, and MP4's muxer asks for it. */
+static void fill_frame_sizes(const AVFormatContext *container)
+{
+    for (unsigned i = 0; i < container->nb_streams; i++) {
+        AVCodecParameters *sound = container->streams[i]->codecpar;
+        if (sound->codec_type == AVMEDIA_TYPE_AUDIO && !sound->frame_size)
+            sound->frame_size = av_get_audio_frame_duration2(sound, 0);
+    }
+}
+
 int demuxer_open(Demuxer *demuxer, const char *path, Flags *flags, const atomic_bool *stop,
                  FlnError *error)
 {
@@ -179,6 +197,7 @@ int demuxer_open(Demuxer *demuxer, const char *path, Flags *flags, const atomic_
     TRY(check_sizes(demuxer, error));
     TRY(check_file(error, avformat_find_stream_info(demuxer->container, NULL), "read",
                    demuxer->name));
+    fill_frame_sizes(demuxer->container);
     return check_sizes(demuxer, error);
 }
 

@@ -161,7 +161,13 @@ int video_decoder_open(VideoDecoder *decoder, AVFormatContext *container, AVStre
     if (card)
         TRY(use_card(decoder, codec, card, error));
     TRY(flags_apply_to_codec(flags, context, container, stream, error));
-    return check(error, avcodec_open2(context, codec, NULL), "open the video decoder");
+    const int status = avcodec_open2(context, codec, NULL);
+    if (status < 0 && strstr(codec->name, "cuvid"))
+        return fail(error, status,
+                    "cannot open the decoder %s: %s.\nIt needs an NVIDIA driver and a card. Use "
+                    "-hwaccel cuda instead, which decodes in software where NVDEC cannot.",
+                    codec->name, av_err2str(status));
+    return check(error, status, "open the video decoder");
 }
 
 void video_decoder_close(VideoDecoder *decoder)

@@ -72,6 +72,21 @@ static bool can_hold_codec(const Muxer *muxer, const AVStream *stream)
     return !muxer_is(muxer, MP4_FAMILY ",matroska,flv") || passes_trial(muxer, stream);
 }
 
+const AVStream *find_misfit(const Muxer *muxer)
+{
+    const AVFormatContext *container = muxer->container;
+    /* A muxer that opens files of its own would do so on trial too. */
+    if (container->oformat->flags & AVFMT_NOFILE)
+        return NULL;
+    for (unsigned i = 0; i < container->nb_streams; i++) {
+        const AVStream *stream = container->streams[i];
+        if (!can_hold_copy(muxer, stream) && !is_cover(stream) &&
+            stream->codecpar->codec_type != AVMEDIA_TYPE_ATTACHMENT && !passes_trial(muxer, stream))
+            return stream;
+    }
+    return NULL;
+}
+
 bool has_room_for(const Muxer *muxer, const AVStream *stream)
 {
     const AVFormatContext *container = muxer->container;

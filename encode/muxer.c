@@ -4,6 +4,7 @@
 #include <libavutil/opt.h>
 
 #include "base/stream.h"
+#include "encode/capacity.h"
 #include "encode/chapters.h"
 #include "encode/packet_fifo.h"
 
@@ -144,6 +145,19 @@ static int write_header_before_chapters(AVFormatContext *container)
     return status;
 }
 
+static int check_header(const Muxer *muxer, int status, FlnError *error)
+{
+    const AVStream *misfit = status == AVERROR(EINVAL) ? find_misfit(muxer) : NULL;
+    if (!misfit)
+        return check_written(muxer, status, error);
+    return fail(error, status,
+                "cannot write %s: %s cannot hold this %s track. Choose another format, such as %s, "
+                "or make the track with another encoder.",
+                muxer->destination.name, muxer->container->oformat->name,
+                avcodec_get_name(misfit->codecpar->codec_id),
+                muxer_is(muxer, "matroska") ? ".nut" : ".mkv");
+}
+
 static int write_header(Muxer *muxer, FlnError *error)
 {
     TRY(check_wanted(muxer, error));
@@ -160,7 +174,7 @@ static int write_header(Muxer *muxer, FlnError *error)
     muxer->has_late_chapters = muxer->horizon < ENDLESS && takes_late_chapters(muxer);
     const int status = muxer->has_late_chapters ? write_header_before_chapters(container)
                                                 : avformat_write_header(container, NULL);
-    TRY(check_written(muxer, status, error));
+    TRY(check_header(muxer, status, error));
     muxer->has_started = true;
     return release_waiting(muxer, error);
 }

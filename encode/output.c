@@ -17,22 +17,50 @@ int output_open(Output *output, FlnError *error)
     return muxer_open(&output->muxer, request->name, request->input_name, request->flags, error);
 }
 
+static bool encodes(const AVCodec *codec, enum AVMediaType type)
+{
+    return av_codec_is_encoder(codec) && (type == AVMEDIA_TYPE_UNKNOWN || codec->type == type);
+}
+
+/* With AVMEDIA_TYPE_UNKNOWN, one of any type will do. */
 static int find_encoder(const char *name, enum AVMediaType type, const AVCodec **found,
                         FlnError *error)
 {
     const AVCodecDescriptor *codec = avcodec_descriptor_get_by_name(name);
     if (!(*found = avcodec_find_encoder_by_name(name)) && codec)
         *found = avcodec_find_encoder(codec->id);
-    if (*found && (*found)->type == type)
+    if (*found && encodes(*found, type))
         return 0;
     Nearest nearest = {.word = name};
     void *state = NULL;
     for (const AVCodec *other; (other = av_codec_iterate(&state));)
-        if (av_codec_is_encoder(other) && other->type == type)
+        if (encodes(other, type))
             nearest_offer(&nearest, other->name);
-    error_set(error, "this FFmpeg has no %s encoder \"%s\".", av_get_media_type_string(type), name);
+    const char *kind = av_get_media_type_string(type);
+    error_set(error, "this FFmpeg has no %s%sencoder \"%s\".", kind ? kind : "", kind ? " " : "",
+              name);
     nearest_suggest(&nearest, error);
     return FLN_ERROR_USAGE;
+}
+
+static enum AVMediaType specified_type(const char *specifier)
+{
+    switch (*specifier) {
+    case 'v':
+    case 'V': return AVMEDIA_TYPE_VIDEO;
+    case 'a': return AVMEDIA_TYPE_AUDIO;
+    case 's': return AVMEDIA_TYPE_SUBTITLE;
+    default: return AVMEDIA_TYPE_UNKNOWN;
+    }
+}
+
+int output_check_encoders(const Flags *flags, FlnError *error)
+{
+    const AVCodec *found;
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!strcmp(flag->name, "c") && strcmp(flag->value, "copy") != 0)
+            TRY(find_encoder(flag->value, specified_type(flag->specifier), &found, error));
+    return 0;
 }
 
 /* The first option given for this track that only an encoder can honour, or NULL. */
@@ -138,6 +166,20 @@ static int decide_on_trial(const Output *output, Track *track, bool is_chained, 
     return status;
 }
 
+/* Only the output's tracks can tell what a specifier such as 1 is aimed at. */
+static int check_filters(const Track *track, FlnError *error)
+{
+    if (track->in->codecpar->codec_type == AVMEDIA_TYPE_AUDIO)
+        return 0;
+    const Flags *flags = track->flags;
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!strcmp(flag->name, "filter") && !flag_is_chain(flag) &&
+            avformat_match_stream_specifier(track->muxer->container, track->out, flag->specifier) >
+                0)
+            return fail_stray_filter(flag, error);
+    return 0;
+}
+
 static int open_track(Output *output, Track *track, FlnError *error)
 {
     const enum AVMediaType type = track->in->codecpar->codec_type;
@@ -147,6 +189,7 @@ static int open_track(Output *output, Track *track, FlnError *error)
     track->out->codecpar->codec_type = type;
     track->out->disposition = track->in->disposition;
     TRY(tags_carry_track(track, error));
+    TRY(check_filters(track, error));
     if (is_cover(track->in))
         return cover_track_open(track, error);
     if (!track->encoder)

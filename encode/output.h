@@ -20,6 +20,9 @@ typedef struct Output {
     VideoEncoder video; /* its `track` is NULL if no video goes through the chain */
 } Output;
 
+/* Fails if a -c names no encoder, whatever tracks an input may have. */
+int output_check_encoders(const Flags *flags, FlnError *error);
+
 /* Start from {.request = ...}. Makes the checks that need no input. It must not move after this.
  * Close it even after a failure. */
 int output_open(Output *output, FlnError *error);

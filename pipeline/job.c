@@ -67,6 +67,28 @@ static const struct Known {
     {"nostats", true, SIDE_OUTPUT},
 };
 
+/* FFmpeg's options that we lack, as docs/from-ffmpeg.md lists them. */
+static const struct {
+    const char *names, *instead;
+} lacking[] = {
+    {"hwaccel_output_format", "Leave it out: with -hwaccel cuda, frames stay on the card by "
+                              "themselves for stages that run there."},
+    {"max_muxing_queue_size,thread_queue_size", "Leave it out."},
+    {"hwaccel_device,init_hw_device,filter_hw_device", "--gpu N chooses the card."},
+    {"filter_threads", "Use --threads."},
+    {"xerror", "Use --strict."},
+    {"sws_flags", "Give them to the filter, as in scale=W:H:flags=lanczos."},
+    {"timecode", "Use -metadata timecode=T."},
+    {"filter_complex,filter_complex_script,lavfi",
+     "framelane takes linear chains, with -vf and -af; overlay=logo.png:X:Y adds a picture."},
+    {"encoders,decoders,codecs,formats,muxers,demuxers,pix_fmts,hwaccels,filters",
+     "Ask ffmpeg; \"framelane stages\" lists our own filters."},
+    {"pass", "framelane encodes in one pass; -crf sets a quality, and -b:v a rate."},
+    {"bsf,vbsf,absf,disposition,force_key_frames,attach,shortest,fs,copyts,start_at_zero,sseof,"
+     "itsoffset,itsscale,stream_loop,re,readrate,async",
+     "Let ffmpeg do that step, before or after framelane."},
+};
+
 static const char *const setting_names = "place=,gpu=,threads=,isa=,without=";
 
 typedef struct Parser {
@@ -107,6 +129,24 @@ static bool find_own(const char *list, const char *name, bool *has_value, FlnErr
     return false;
 }
 
+static bool is_listed(const char *list, const char *name)
+{
+    FlnError unused;
+    int distance = 0;
+    bool has_value;
+    return find_own(list, name, &has_value, &unused, &distance);
+}
+
+static int fail_unknown_own(const Parser *parser, const char *name, const char *suggestion)
+{
+    if (!is_listed(TRANSCODE_OPTIONS, name))
+        return fail_usage(parser->error, "there is no option --%s here.%s", name, suggestion);
+    const bool has_stand_in = !strcmp(name, "report") && is_listed(parser->own, "json");
+    return fail_usage(parser->error, "--%s is for a single transcode, not for this command. %s",
+                      name,
+                      has_stand_in ? "Use --json, which prints the results." : "Leave it out.");
+}
+
 static int parse_own(Parser *parser, const char *text)
 {
     Flag flag = {.specifier = "", .value = strchr(text, '=')};
@@ -116,8 +156,7 @@ static int parse_own(Parser *parser, const char *text)
     bool has_value;
     const bool is_callers = find_own(parser->own, flag.name, &has_value, &suggestion, &distance);
     if (!is_callers && !find_own(setting_names, flag.name, &has_value, &suggestion, &distance))
-        return fail_usage(parser->error, "there is no option --%s here.%s", flag.name,
-                          suggestion.message);
+        return fail_unknown_own(parser, flag.name, suggestion.message);
     if (flag.value && !has_value)
         return fail_usage(parser->error, "--%s takes no value.", flag.name);
     if (flag.value)
@@ -158,18 +197,16 @@ static int check_library_option(const Parser *parser, const char *name)
 {
     if (libraries_have(name, NULL))
         return 0;
+    for (int i = 0; i < COUNT_OF(lacking); i++)
+        if (av_match_name(name, lacking[i].names))
+            return fail_usage(parser->error, "FFmpeg's -%s is not supported. %s", name,
+                              lacking[i].instead);
     Nearest nearest = {.word = name};
     for (int i = 0; i < COUNT_OF(known); i++)
         nearest_offer(&nearest, known[i].name);
     libraries_have(name, &nearest);
-    FlnError unused;
-    int distance = 0;
-    bool has_value;
     error_set(parser->error, "there is no option -%s.", name);
-    if (av_match_name(name, "filter_complex,lavfi"))
-        error_append(parser->error, " framelane takes linear chains, with -vf and -af.");
-    else if (find_own(parser->own, name, &has_value, &unused, &distance) ||
-             find_own(setting_names, name, &has_value, &unused, &distance))
+    if (is_listed(parser->own, name) || is_listed(setting_names, name))
         error_append(parser->error, " Did you mean --%s?", name);
     else if (nearest.best)
         error_append(parser->error, " Did you mean -%s?", nearest.best);
@@ -187,22 +224,14 @@ static void settle_rate_alias(Flag *flag)
         flag->specifier = "v";
 }
 
-static bool is_chain(const Flag *flag)
-{
-    return !strcmp(flag->name, "filter") &&
-           (!*flag->specifier || av_match_name(flag->specifier, "v,v:0,0"));
-}
-
 /* Options that would otherwise do nothing, in silence. */
 static int check_target(const Flag *flag, FlnError *error)
 {
     if (!strcmp(flag->name, "frames") && *flag->specifier && !strchr("vV0", *flag->specifier))
         return fail_usage(error, "-frames counts video frames only. Use -t for other tracks.");
-    if (!strcmp(flag->name, "filter") && av_tolower(*flag->specifier) == 'v' && !is_chain(flag))
-        return fail_usage(error,
-                          "-filter:%s: only the first video is filtered. Use -vf, and -map to put "
-                          "that video first.",
-                          flag->specifier);
+    if (!strcmp(flag->name, "filter") && av_tolower(*flag->specifier) == 'v' &&
+        !flag_is_chain(flag))
+        return fail_stray_filter(flag, error);
     return 0;
 }
 
@@ -298,7 +327,7 @@ const char *job_chain(const Job *job)
     const char *text = "";
     const Flags *flags = &job->output_flags;
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
-        if (is_chain(flag))
+        if (flag_is_chain(flag))
             text = flag->value;
     return text;
 }

@@ -4,6 +4,9 @@
 #include "base/flags.h"
 #include "pipeline/settings.h"
 
+/* The options with two dashes that a transcode takes, for job_parse(). */
+#define TRANSCODE_OPTIONS "strict,json,report=,trace=,part="
+
 typedef struct Job {
     const char *input; /* or NULL */
     const char *const *arguments;

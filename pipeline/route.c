@@ -47,6 +47,14 @@ void route_offer_names(Nearest *nearest)
         nearest_offer(nearest, plain->name);
 }
 
+/* By name, since one that this FFmpeg lacks, or cannot start, deserves the same answer. */
+static bool is_hardware_filter(const char *name)
+{
+    const char *suffix = strrchr(name, '_');
+    return av_match_name(name, "hwupload,hwdownload,hwmap") ||
+           (suffix && av_match_name(suffix + 1, "cuda,npp,opencl,qsv,vaapi,vulkan"));
+}
+
 static int check_filter(const FilterSpec *filter, const StageClass *const *extra, FlnError *error)
 {
     const StageClass *class = find_class(filter->name, extra);
@@ -60,6 +68,12 @@ static int check_filter(const FilterSpec *filter, const StageClass *const *extra
         }
         TRY(allow_twin(filter, class, error));
     }
+    if (is_hardware_filter(filter->name))
+        return fail_usage(error,
+                          "%s: FFmpeg's hardware filters are not supported.\nPin a stage with "
+                          "@gpu instead, as in scale@gpu=1280:720, which needs an NVIDIA driver. "
+                          "Leave out hwupload and hwdownload: transfers are put in for you.",
+                          filter->name);
     route_offer_names(&nearest);
     TRY(lavfi_check(AVMEDIA_TYPE_VIDEO, filter, nearest, error));
     if (filter->pin == DEVICE_GPU)

@@ -7,9 +7,6 @@
 #include "pipeline/job.h"
 #include "pipeline/part.h"
 
-/* The options with two dashes that a transcode takes, for job_parse(). */
-#define TRANSCODE_OPTIONS "strict,json,report=,trace=,part="
-
 typedef struct Session {
     Job *job;
     Log log;

@@ -70,7 +70,8 @@ class Batch(Case):
 
     def test_mistakes_are_reported_once(self):
         self.videos("in/a.mkv", "in/b.mkv")
-        for mistake in (["-vf", "denoize"], ["--ext", "mvk"], ["--jobs", "0"], ["--part", "3/2"]):
+        for mistake in (["-vf", "denoize"], ["--ext", "mvk"], ["--jobs", "0"], ["--part", "3/2"],
+                        ["-c:v", "libx246"], ["-c:a", "ffv1"], ["-c", "nothing"]):
             text = self.framelane("batch", "in", "--out", "out", *mistake, status=2).text
             self.assertNotIn("a.mkv", text)
         self.assertEqual(self.counts("in", "absent", "--out", "out", status=1), (2, 0, 1))

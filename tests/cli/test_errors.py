@@ -6,7 +6,7 @@ import resource
 import subprocess
 from pathlib import Path
 
-from harness import FRAMELANE, ROOT, Case, main
+from harness import FFMPEG, FRAMELANE, ROOT, Case, main
 
 PROFILE = ROOT / "tests/fuzz/seeds/profile/invented.json"
 IS_SANITIZED = bool(os.environ.get("FLN_SANITIZE"))
@@ -49,6 +49,8 @@ class Errors(Case):
             ("eq,,hue", "stray"),
             ("'eq,hue'", "Remove the quotes"),
             ("\u201ceq\u201d", "curly quote"),
+            ("hwupload_cuda,scale_cuda=100:100", "hwupload_cuda: ", "@gpu", "driver"),
+            ("scale_npp=100:100", "not supported", "scale@gpu"),
             ("split[a][b];[a]eq", "linear"),
             ("eq@gpu='while(1,1)'", "loop"),
         ]:
@@ -66,10 +68,52 @@ class Errors(Case):
             ("-i in.y4m --json -progress out.mkv out.mkv", "would overwrite"),
             ("-i in.y4m out.what", "-f matroska"),
             ("-i in.y4m", "no output"),
+            ("-f lavfi -i testsrc out.mkv", "-f lavfi is not supported", "| framelane -i -"),
+            ("batch in.y4m --out o --report r.json", "single transcode", "--json"),
             ("out.mkv", "-i"),
             ("benhc", 'Did you mean "bench"'),
         ]:
             self.refused(arguments.split(), 2, *words)
+
+    def test_options_that_only_ffmpeg_has(self):
+        for option, cure in [
+            ("-bsf:v x", "Let ffmpeg"),
+            ("-re", "Let ffmpeg"),
+            ("-pass 1", "one pass"),
+            ("-xerror", "--strict"),
+            ("-hwaccel_output_format cuda", "stay on the card"),
+            ("-filter_complex hstack", "-vf"),
+        ]:
+            self.refused(["-hwaccel", "cuda", *option.split(), "-i", "in.y4m", "out.mkv"], 2,
+                         "is not supported", cure)
+
+    def test_a_filter_by_track_number(self):
+        self.clip("in.mkv", seconds=0.2)
+        self.framelane("-i", "in.mkv", "-filter:0", "hflip", "-filter:1", "volume=2", "good.mkv")
+        for first in ["0:v", "0:a"]:
+            self.refused(["-i", "in.mkv", "-map", first, "-map", "0:v", "-filter:1", "hflip",
+                          "out.mkv"], 2, "-filter:1: only the first video", "-vf")
+
+    def test_a_card_decoder_with_no_card(self):
+        if b"h264_cuvid" not in self.execute([FFMPEG, "-decoders"]).stdout:
+            self.skipTest("this FFmpeg has no h264_cuvid")
+        self.clip("in.mp4", seconds=0.2, sound=False)
+        self.refused(["-c:v", "h264_cuvid", "-i", "in.mp4", "out.mkv"], 1, "h264_cuvid", "driver",
+                     "-hwaccel cuda", env=self.no_card())
+
+    def test_a_codec_that_the_format_cannot_hold(self):
+        for k in "12":
+            self.framelane("-i", "in.y4m", "-c:v", "libx264", "--part", f"{k}/2", f"{k}.mkv")
+        for command in ["join 1.mkv 2.mkv --out", "-i 1.mkv -c:v copy", "-i 1.mkv -c:v libx264"]:
+            self.refused([*command.split(), "w.webm"], 1, "webm cannot hold this h264", ".mkv")
+
+    def test_copied_sound_is_quiet(self):
+        for codec, name in [("ac3", "in.ts"), ("eac3", "in.mkv"), ("libopus", "in.webm")]:
+            self.clip(name, "-c:a", codec, seconds=0.2)
+            text = self.framelane("-v", "warning", "-i", name, "-y", "out.mp4").text
+            self.assertEqual(text, "", codec)
+        text = self.framelane("-v", "verbose", "-i", "in.ts", "-y", "out.mp4").text
+        self.assertNotIn("frame size", text)
 
     def test_files_that_are_missing(self):
         self.refused(["-i", "nothing.mkv", "out.y4m"], 1, "nothing.mkv", "No such file")

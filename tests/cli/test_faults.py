@@ -22,8 +22,8 @@ class Faults(Case):
     def assert_files(self, *names):
         self.assertEqual(set(os.listdir()), {"in.y4m", *names})
 
-    def start(self, *arguments):
-        process = subprocess.Popen([FRAMELANE, *arguments], stdin=subprocess.PIPE,
+    def start(self, *arguments, program=FRAMELANE):
+        process = subprocess.Popen([program, *arguments], stdin=subprocess.PIPE,
                                    stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
         self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
@@ -124,10 +124,13 @@ class Faults(Case):
     def test_fifos(self):
         os.mkfifo("from")
         os.mkfifo("to")
-        process = self.start("-i", "from", "-f", "rawvideo", "to")
-        Path("from").write_bytes(HEADER + 2 * FRAME)
-        self.assertEqual(Path("to").read_bytes(), 2 * FRAME[6:])
-        self.assert_ends(process, 0)
+        Path("two.y4m").write_bytes(HEADER + 2 * FRAME)
+        # Opening a FIFO waits for its other end, so processes that can be killed do it.
+        self.start("two.y4m", "from", program="cp")
+        reader = self.start("to", "out.raw", program="cp")
+        self.framelane("-i", "from", "-f", "rawvideo", "to")
+        self.assert_ends(reader, 0)
+        self.assertEqual(Path("out.raw").read_bytes(), 2 * FRAME[6:])
         self.assertTrue(Path("to").is_fifo())
 
     def test_formats_of_many_files(self):
