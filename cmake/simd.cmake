@@ -2,7 +2,8 @@ set(avx2_flags -mavx2 -mbmi2 -DSIMD_BITS=256)
 if(FLN_EMULATE_AVX512)
     find_path(SIMDE_INCLUDE simde/x86/avx512.h REQUIRED)
     set(avx512_flags -mavx2 -mbmi2 -DSIMD_BITS=512 -O1 -w -Wno-psabi
-        -Werror=implicit-function-declaration -idirafter ${SIMDE_INCLUDE})
+        -Werror=implicit-function-declaration -idirafter ${SIMDE_INCLUDE}
+        -include ${PROJECT_SOURCE_DIR}/tests/avx512_emulation.h)
 else()
     set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2
         -mavx512vnni -mbmi2 -DSIMD_BITS=512)

@@ -1,5 +1,5 @@
-/* What every kernel starts from. The tests compile the same sources for the host, where
- * tests/standin/device.h supplies CUDA's words and its own FLN_KERNEL. */
+/* What every kernel starts from. The tests compile the same sources for the host, after a header
+ * that supplies CUDA's words and these three. */
 #pragma once
 
 #include "filters/pixel.h"
@@ -14,13 +14,7 @@
 #define FLN_KERNEL_BOUNDED(name, Arguments, threads, blocks)                                       \
     extern "C" __global__ void __launch_bounds__(threads, blocks)                                  \
         name(const __grid_constant__ GpuBatch batch, const __grid_constant__ Arguments args)
-#define FLN_DYNAMIC_SHARED(Type, name)                                                             \
-    extern __shared__ uint4 dynamic_shared[];                                                      \
-    Type *const name = reinterpret_cast<Type *>(dynamic_shared)
 #define FLN_DEVICE static __device__ __forceinline__
-#else
-#include "tests/standin/device.h"
-#define FLN_KERNEL_BOUNDED(name, Arguments, threads, blocks) FLN_KERNEL(name, Arguments)
 #endif
 
 /* Defines name_8 and name_16, which call the template name<Sample>(batch, args). */

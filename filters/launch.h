@@ -16,7 +16,6 @@ typedef struct Launch {
     /* Normally blockIdx.z is the frame's index in the batch. A kernel that carries state from frame
      * to frame gets one layer of blocks, and walks through batch.count frames itself. */
     bool walks_frames;
-    size_t shared_bytes; /* for FLN_DYNAMIC_SHARED; at most 48 KiB */
     alignas(16) unsigned char arguments[MAX_LAUNCH_ARGUMENTS];
 } Launch;
 

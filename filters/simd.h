@@ -2,11 +2,7 @@
  * (AVX2) and 512 (AVX-512), and a NAME_avx2.c or NAME_avx512.c once. */
 #pragma once
 
-#if SIMD_BITS == 512 && FLN_EMULATE_AVX512
-#include "tests/avx512_emulation.h"
-#else
 #include <immintrin.h>
-#endif
 
 #include "filters/pixel.h"
 

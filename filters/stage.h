@@ -84,8 +84,8 @@ typedef struct StageClass {
      * definition, on average. Asked only of planes that the stage computes; the default is 1. */
     double (*operations)(const Stage *stage, int plane);
     /* Optional, and ends with NULL: arguments that typify the differently priced code paths, valid
-     * at any usual size. The planner times each, and prices a stage by the one whose operations an
-     * output sample are nearest. The default is one empty string. */
+     * at any usual size. The planner times each, and prices a stage between the two whose
+     * operations an output sample are nearest its own. The default is one empty string. */
     const char *const *typical;
 } StageClass;
 

@@ -3,6 +3,7 @@
  * which puts neutral chroma at 514 in 10 bits. */
 #include "filters/pad/pad_colour.h"
 
+#include <libavutil/avstring.h>
 #include <libavutil/csp.h>
 #include <libavutil/parseutils.h>
 
@@ -16,6 +17,9 @@ static double weigh(const double rgb[3], double red, double green, double blue)
 int pad_read_colour(const char *text, const VideoFormat *format, int samples[MAX_PLANES],
                     FlnError *error)
 {
+    /* A stage must give the same bytes every time that it is opened. */
+    if (av_stristart(text, "random", NULL) || av_stristart(text, "bikeshed", NULL))
+        return fail(error, ERROR_UNSUPPORTED, "a random colour");
     uint8_t rgba[4];
     if (av_parse_color(rgba, text, -1, NULL) < 0)
         return fail_usage(error,

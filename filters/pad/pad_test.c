@@ -1,6 +1,9 @@
 #include "filters/pad/pad_colour.h"
 #include "tests/support.h"
 
+#include "filters/pad/pad_colour.h"
+#include "pipeline/footage.h"
+
 /* The samples are those of FFmpeg 9.0.2. */
 static void colours_follow_matrix_range_and_depth(void **state)
 {
@@ -87,6 +90,15 @@ static void impossible_borders_are_refused(void **state)
     clip_free(&in);
 }
 
+static void a_random_colour_is_left_to_libavfilter(void **state)
+{
+    (void)state;
+    const VideoFormat format = footage_format(40, 30, AV_PIX_FMT_YUV420P, false);
+    int samples[MAX_PLANES];
+    FlnError error;
+    assert_int_equal(pad_read_colour("Random@0.5", &format, samples, &error), ERROR_UNSUPPORTED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +106,7 @@ int main(void)
         cmocka_unit_test(an_odd_input_keeps_its_last_row_and_column),
         cmocka_unit_test(aspect_grows_one_side_as_in_ffmpeg),
         cmocka_unit_test(impossible_borders_are_refused),
+        cmocka_unit_test(a_random_colour_is_left_to_libavfilter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

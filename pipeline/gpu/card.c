@@ -143,8 +143,7 @@ int gpu_launch(Gpu *gpu, CUfunction kernel, const Launch *launch, int layers, co
     void *parameters[] = {(void *)batch, (void *)launch->arguments};
     return CUDA(gpu, cuLaunchKernel, kernel, (unsigned)launch->grid[0],
                 (unsigned)FFMAX(launch->grid[1], 1), (unsigned)layers, (unsigned)launch->block[0],
-                (unsigned)FFMAX(launch->block[1], 1), 1, (unsigned)launch->shared_bytes, stream,
-                parameters, NULL);
+                (unsigned)FFMAX(launch->block[1], 1), 1, 0, stream, parameters, NULL);
 }
 
 static int read_kernel_info(Gpu *gpu, const Launch *launch, KernelInfo *info, FlnError *error)
@@ -153,7 +152,7 @@ static int read_kernel_info(Gpu *gpu, const Launch *launch, KernelInfo *info, Fl
     TRY(gpu_find_kernel(gpu, launch->kernel, &kernel, error));
     TRY(CUDA(gpu, cuFuncGetAttribute, &info->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel));
     return CUDA(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &info->resident_blocks, kernel,
-                launch->block[0] * FFMAX(launch->block[1], 1), launch->shared_bytes);
+                launch->block[0] * FFMAX(launch->block[1], 1), 0);
 }
 
 int gpu_kernel_info(Gpu *gpu, const Launch *launch, KernelInfo *info, FlnError *error)

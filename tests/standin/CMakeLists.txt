@@ -1,6 +1,7 @@
 enable_language(CXX)
 
-set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX
+    COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/device.h")
 add_library(standin SHARED driver.cpp streams.cpp grid.cpp ${kernel_sources})
 set_target_properties(standin PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_STANDARD 17
     CXX_VISIBILITY_PRESET hidden)

@@ -15,10 +15,7 @@
 #define __shared__ static
 #define FLN_DEVICE [[maybe_unused]] static inline
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses. */
-#define FLN_DYNAMIC_SHARED(Type, name)                                                             \
-    Type *const name = static_cast<Type *>(standin::dynamic_shared)
-/* NOLINTEND(bugprone-macro-parentheses) */
+#define FLN_KERNEL_BOUNDED(name, Arguments, threads, blocks) FLN_KERNEL(name, Arguments)
 #define FLN_KERNEL(name, Arguments)                                                                \
     static void name(const GpuBatch &batch, const Arguments &args);                                \
     static void name##_body(const GpuBatch &batch, const void *args) noexcept                      \
@@ -54,7 +51,6 @@ struct Kernel {
     const Kernel *next;
 };
 
-extern void *dynamic_shared;
 int lane();
 /* Every lane in `mask` offers a value, and gets that of lane `source`. */
 uint64_t exchange(unsigned mask, uint64_t value, int source);

@@ -271,7 +271,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 {
     CALL;
     if (!grid_x || !grid_y || !grid_z || grid_y > 65535 || grid_z > 65535 || !block_x || !block_y ||
-        block_z != 1 || block_x * block_y > 1024 || shared_bytes > 48 << 10)
+        block_z != 1 || block_x * block_y > 1024 || shared_bytes)
         return CUDA_ERROR_INVALID_VALUE;
     const Kernel &kernel = *reinterpret_cast<const Kernel *>(function);
     const GpuBatch batch = *static_cast<const GpuBatch *>(parameters[0]);
@@ -279,7 +279,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     std::memcpy(arguments.data(), parameters[1], kernel.arguments_size);
     enqueue(stream, {[=, &kernel] {
                 run_grid(kernel, batch, arguments.data(), {grid_x, grid_y, grid_z},
-                         {block_x, block_y, 1}, shared_bytes);
+                         {block_x, block_y, 1});
             }});
     return CUDA_SUCCESS;
 }

@@ -72,7 +72,6 @@ static struct {
     Warp warps[MAX_BLOCK / warpSize];
 } block;
 
-void *dynamic_shared;
 static const Kernel *kernels;
 
 Kernel::Kernel(const char *its_name, size_t its_size, Body its_body) noexcept
@@ -154,22 +153,20 @@ static void run_block(unsigned threads)
 }
 
 void run_grid(const Kernel &kernel, const GpuBatch &batch, const void *arguments, uint3 grid,
-              uint3 size, size_t shared_bytes)
+              uint3 size)
 {
     block.kernel = &kernel;
     block.batch = &batch;
     block.arguments = arguments;
     gridDim = grid;
     blockDim = size;
-    std::vector<uint4> shared((shared_bytes + 15) / 16);
-    dynamic_shared = shared.data();
+
     const size_t count = size_t{grid.x} * grid.y * grid.z;
     const bool backwards = random_below(2);
     for (size_t turn = 0; turn < count; turn++) {
         const auto index = static_cast<unsigned>(backwards ? count - 1 - turn : turn);
         blockIdx = {index % grid.x, index / grid.x % grid.y, index / grid.x / grid.y};
-        std::fill(shared.begin(), shared.end(),
-                  uint4{0xcdcdcdcd, 0xcdcdcdcd, 0xcdcdcdcd, 0xcdcdcdcd});
+
         run_block(size.x * size.y);
     }
 }

@@ -21,7 +21,7 @@ unsigned random_below(size_t limit);
 
 const Kernel *find_kernel(const char *name);
 void run_grid(const Kernel &kernel, const GpuBatch &batch, const void *arguments, uint3 grid,
-              uint3 block, size_t shared_bytes);
+              uint3 block);
 
 /* A moment in a stream. */
 struct Mark {
