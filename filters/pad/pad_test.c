@@ -1,7 +1,6 @@
 #include "filters/pad/pad_colour.h"
 #include "tests/support.h"
 
-#include "filters/pad/pad_colour.h"
 #include "pipeline/footage.h"
 
 /* The samples are those of FFmpeg 9.0.2. */

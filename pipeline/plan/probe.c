@@ -102,7 +102,7 @@ static int time_batches(Segment *group, const Footage *footage, int size, Timing
 {
     enum { MOST_BATCHES = 12 };
     static const double ENOUGH = 0.002, TOO_SLOW = 0.02;
-    double times[MOST_BATCHES], total = 0;
+    double times[MOST_BATCHES] = {0}, total = 0;
     int count = 0;
     for (int sent = 0; count < MOST_BATCHES && total < (count > 1 ? ENOUGH : TOO_SLOW); count++) {
         timings_reset(timings);
