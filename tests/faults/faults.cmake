@@ -13,9 +13,10 @@ if(FLN_HAVE_CUDA AND NOT FLN_REAL_GPU)
     add_check(faults.driver faults faults driver)
 endif()
 
-# Few machines have the locale installed, and most have its source.
+# Few machines have the locale installed, and most have its source. glibc leaks a copy of LOCPATH.
 add_executable(faults_locale ${CMAKE_CURRENT_LIST_DIR}/locale.c)
 target_link_libraries(faults_locale PRIVATE support)
 add_check(faults.locale faults sh -c
-    "localedef -i de_DE -f ISO-8859-1 ./de_DE && export LOCPATH=. || true && exec \"$0\""
+    "localedef -i de_DE -f ISO-8859-1 ./de_DE && export LOCPATH=. LSAN_OPTIONS=detect_leaks=0
+    exec \"$0\""
     $<TARGET_FILE:faults_locale>)
