@@ -8,6 +8,7 @@
 
 #include "pipeline/footage.h"
 #include "pipeline/placement.h"
+#include "pipeline/plan/calibrate.h"
 #include "pipeline/plan/search.h"
 
 static const char *const machines[] = {"h100-host", "2009-quad-core-gtx260", "desktop-rtx4060"};
@@ -162,11 +163,37 @@ static void the_model_counts_what_the_engine_does(void **state)
         RESOURCE_CORES);
 }
 
+/* Whether the engine is predicted to copy the filter's output into pinned memory. */
+static bool is_staged(const char *chain)
+{
+    set_up(0, chain, 1920, 1, (Workload){0});
+    FlnError error;
+    Model *model = &fixture.model;
+    const Settings settings = model->settings;
+    assert_int_equal(calibrate_foreign(&fixture.profile, fixture.route, &settings, &error), 1);
+    fixture.profile.foreign[0].elapsed = fixture.profile.foreign[0].processor = 0;
+    assert_int_equal(
+        model_open(model, &fixture.profile, fixture.route, &settings, &(Workload){0}, 1, &error),
+        0);
+    return predict_on(model, DEVICE_GPU).bottleneck == RESOURCE_ENGINE;
+}
+
+static void only_frames_that_libavfilter_makes_are_copied_for_the_card(void **state)
+{
+    (void)state;
+    assert_false(is_staged("setpts=PTS,cas"));
+    assert_false(is_staged("cas,negate,cas"));
+    assert_true(is_staged("negate,cas")); /* the decoder still holds its frame */
+    assert_true(is_staged("cas,hflip,cas"));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_search_matches_brute_force),
-                                       cmocka_unit_test(choices_follow_size_length_and_work),
-                                       cmocka_unit_test(the_model_counts_what_the_engine_does)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_search_matches_brute_force),
+        cmocka_unit_test(choices_follow_size_length_and_work),
+        cmocka_unit_test(the_model_counts_what_the_engine_does),
+        cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     route_close(&fixture.route);
     return failures;

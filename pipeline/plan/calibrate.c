@@ -221,12 +221,9 @@ int calibrate_foreign(Profile *profile, const Route *route, const Settings *sett
         if ((step->kind != STEP_FOREIGN && step->kind != STEP_CONVERT) ||
             profile_foreign(profile, step, settings->threads))
             continue;
-        ForeignCost cost;
+        ForeignCost cost = {0};
         foreign_cost_key(step, settings->threads, cost.key);
-        Pace pace;
-        TRY(probe_foreign(step, settings, &pace, error));
-        cost.elapsed = pace.elapsed / format_pixels(&step->in);
-        cost.processor = pace.busy / format_pixels(&step->in);
+        TRY(probe_foreign(step, settings, &cost, error));
         if (profile->foreign_count == MAX_FOREIGN_COSTS)
             memmove(profile->foreign, profile->foreign + 1,
                     (size_t)--profile->foreign_count * sizeof cost);

@@ -46,9 +46,10 @@ typedef struct Tally {
     double traffic;           /* bytes that the workers move to and from memory */
     double held;              /* bytes of frames that are in use at any moment */
     double round_trip;        /* the longest through a group on the card */
-    double memory;     /* what the workers' stages would add if their frames came from memory */
-    double latencies;  /* of the copies on the link */
-    unsigned pageable; /* planes that are not pinned, at this point of the chain */
+    double memory;    /* what the workers' stages would add if their frames came from memory */
+    double latencies; /* of the copies on the link */
+    /* Planes at this point of the chain that are not pinned, and that the decoder still holds. */
+    unsigned pageable, borrowed;
 } Tally;
 
 static double scaled_bytes(const Tally *tally, size_t bytes)
@@ -60,6 +61,13 @@ static void add_to_engine(Tally *tally, double seconds)
 {
     tally->prediction->load[RESOURCE_ENGINE] += seconds;
     tally->serial_work += seconds;
+}
+
+/* What the engines write is pinned, if it may go to the card. */
+static void renew_planes(Tally *tally, unsigned planes)
+{
+    tally->pageable &= ~planes;
+    tally->borrowed &= ~planes;
 }
 
 /* Bytes that a stage moves for an output frame, and those of them that its neighbours in a group do
@@ -114,7 +122,7 @@ static void add_cpu_group(Tally *tally, Stretch stretch)
         if (stage->state_size)
             following = fmax(following, cost->cpu * strip_share(stage, model->scale));
         for (int plane = 0; plane < stage->out.planes; plane++)
-            tally->pageable &= ~((unsigned)stage_writes(stage, plane) << plane);
+            renew_planes(tally, (unsigned)stage_writes(stage, plane) << plane);
     }
     const bool is_inline = work < frames * seconds_of(CPU_HANDOVER_NS);
     add_to_engine(tally,
@@ -163,7 +171,7 @@ static double add_transit(Tally *tally, Stretch stretch, bool is_upload)
     else if (is_upload && tally->pageable & crossing)
         add_to_engine(tally, STAGING * frames * scaled_bytes(tally, format_bytes(format)) /
                                  model->profile->cpu.stream_rate);
-    tally->pageable &= ~crossing;
+    renew_planes(tally, crossing);
     return transit->seconds;
 }
 
@@ -210,8 +218,12 @@ static void add_foreign(Tally *tally, int index)
         cost->serial;
     tally->foreign += cost->serial;
     tally->serial_work += cost->cpu;
-    if (tally->model->route->steps[index].kind != STEP_FIELD_ORDER)
-        tally->pageable = ~0U;
+    const Step *step = &tally->model->route->steps[index];
+    const bool is_borrowed = tally->borrowed & ((1U << step->in.planes) - 1);
+    if (cost->passes_on || (cost->in_place && !is_borrowed))
+        return;
+    tally->pageable = ~0U;
+    tally->borrowed = 0;
 }
 
 /* Nearly the larger; two things that are about as busy as each other get in each other's way. */
@@ -244,8 +256,8 @@ static double time_on_workers(const Tally *tally)
                         convoy * tally->stateful_work;
     double *load = tally->prediction->load;
     load[RESOURCE_WORKERS] =
-        together(fmax(work / workers.computing, (work + tally->serial_work) / all.computing),
-                 tally->following * (1 + convoy));
+        fmax(fmax(work / workers.computing, (work + tally->serial_work) / all.computing),
+             tally->following * (1 + convoy));
     /* The rate counts a write once, so its two bytes are three of the tally's. */
     load[RESOURCE_MEMORY] =
         fmin(tally->traffic * 2 / 3 / profile->cpu.stream_rate, work) / workers.streaming;
@@ -306,7 +318,8 @@ void model_predict(const Model *model, const Placement *placement, Prediction *p
 {
     const Route *route = model->route;
     *prediction = (Prediction){0};
-    Tally tally = {model, prediction, .pageable = model->workload.input_is_pageable ? ~0U : 0};
+    Tally tally = {model, prediction, .pageable = model->workload.input_is_pageable ? ~0U : 0,
+                   .borrowed = ~0U};
     if (route->from_card && !placement_starts_on_gpu(route, placement))
         add_transit(&tally, (Stretch){route, 0, 0}, false);
     for (Stretch stretch = {route}; stretch.first < route->count; stretch.first += stretch.count) {

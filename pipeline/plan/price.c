@@ -66,5 +66,7 @@ int price_step(StepCost *cost, const Profile *profile, const Route *route, int i
     const double pixels = cost->rate * format_pixels(&step->in) * scale;
     cost->serial = foreign ? foreign->elapsed * pixels : 0;
     cost->cpu = foreign ? foreign->processor * pixels : 0;
+    cost->passes_on = foreign ? foreign->passes_on > 0 : step->kind == STEP_FIELD_ORDER;
+    cost->in_place = foreign && foreign->in_place > 0;
     return 0;
 }

@@ -8,10 +8,11 @@
 #include "pipeline/foreign.h"
 #include "pipeline/gpu/gpu.h"
 #include "pipeline/placement.h"
-#include "pipeline/plan/profile.h"
+
 #include "pipeline/trial.h"
 
-static const double ENGINE_SECONDS = 0.008;
+static const double ENGINE_SECONDS = 0.008, FOREIGN_SECONDS = 0.06;
+enum { MOST_OUTPUTS = 16 }; /* of one of libavfilter's filters, for a frame */
 
 int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
                FlnError *error)
@@ -143,10 +144,11 @@ int probe_operation(const Probe *probe, Device device, int batch, double *second
     return status;
 }
 
-static int time_foreign(Segment *filter, const Footage *footage, Pace *pace, FlnError *error)
+/* Returns how many frames it sent. */
+static int time_foreign(Segment *filter, const Footage *footage, ForeignCost *cost, FlnError *error)
 {
-    enum { MOST_FRAMES = 64, MOST_OUTPUTS = 16 };
-    static const double ENOUGH = 0.06;
+    enum { MOST_FRAMES = 64 };
+
     const int64_t start = now_ns(), processor_start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     double times[MOST_FRAMES];
     int count = 0;
@@ -155,18 +157,60 @@ static int time_foreign(Segment *filter, const Footage *footage, Pace *pace, Fln
         TRY(put_copy(filter, footage, count, error));
         TRY(discard_output(filter, MOST_OUTPUTS, error));
         times[count++] = seconds_since(frame_start);
-    } while (count < MOST_FRAMES && filter->has_room(filter) && seconds_since(start) < ENOUGH);
+    } while (count < MOST_FRAMES && filter->has_room(filter) &&
+             seconds_since(start) < FOREIGN_SECONDS);
     const double cores =
         seconds_of(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - processor_start) / seconds_since(start);
     /* Neighbours are averaged first, since a filter may work on every other frame. */
     for (int i = 0; i + 1 < count; i++)
         times[i] = (times[i] + times[i + 1]) / 2;
-    pace->elapsed = median_sorting(times, count);
-    pace->busy = pace->elapsed * cores;
-    return 0;
+    cost->elapsed = median_sorting(times, count) / format_pixels(&footage->format);
+    cost->processor = cost->elapsed * cores;
+    return count;
 }
 
-int probe_foreign(const Step *step, const Settings *settings, Pace *pace, FlnError *error)
+/* Sends a frame that is the filter's alone or not. Returns whether the next picture out lies in
+ * memory that went in. */
+static int keeps_memory(Segment *filter, const Footage *footage, int64_t number, bool is_its_own,
+                        FlnError *error)
+{
+    if (!filter->has_room(filter))
+        return false;
+    AVFrame *frame = av_frame_clone(footage->frames[0]);
+    if (!frame || (is_its_own && av_frame_make_writable(frame) < 0)) {
+        av_frame_free(&frame);
+        return fail_memory(error);
+    }
+    const uintptr_t given = (uintptr_t)frame->data[0];
+    frame->pts = number;
+    TRY(filter->put(filter, frame, error));
+    frame = NULL;
+    const int status = filter->take(filter, &frame, true, error);
+    bool keeps = frame && (uintptr_t)frame->data[0] == given;
+    for (int i = 0; frame && i < footage->count; i++)
+        keeps |= frame->data[0] == footage->frames[i]->data[0];
+    av_frame_free(&frame);
+    TRY(status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0 : status);
+    TRY(discard_output(filter, MOST_OUTPUTS, error));
+    return keeps;
+}
+
+static int measure_foreign(Segment *filter, const Footage *footage, ForeignCost *cost,
+                           FlnError *error)
+{
+    const int sent = time_foreign(filter, footage, cost, error);
+    /* Beside so slow a filter, a copy is nothing. */
+    if (sent < 0 || cost->elapsed * format_pixels(&footage->format) > 4 * FOREIGN_SECONDS)
+        return sent;
+    const int passes_on = keeps_memory(filter, footage, sent, false, error);
+    TRY(passes_on);
+    const int in_place = keeps_memory(filter, footage, sent + 1, true, error);
+    cost->passes_on = passes_on;
+    cost->in_place = in_place > 0;
+    return in_place;
+}
+
+int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost, FlnError *error)
 {
     Route *route = av_mallocz(sizeof *route);
     if (!route)
@@ -182,7 +226,7 @@ int probe_foreign(const Step *step, const Settings *settings, Pace *pace, FlnErr
         status = foreign_open(&filter, &(Context){*settings, NULL, &timings},
                               (Stretch){route, 0, 1}, error);
     if (status >= 0)
-        status = time_foreign(filter, &footage, pace, error);
+        status = measure_foreign(filter, &footage, cost, error);
     if (filter)
         filter->close(filter);
     footage_free(&footage);

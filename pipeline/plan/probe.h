@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/footage.h"
-#include "pipeline/segment.h"
+#include "pipeline/plan/profile.h"
 
 /* A band is as wide as a large frame, and short enough to stay in a core's cache. */
 typedef enum ProbeSize { PROBE_TINY, PROBE_SMALL, PROBE_BAND, PROBE_LARGE, PROBE_SIZES } ProbeSize;
@@ -38,5 +38,5 @@ int probe_engine(const Probe *probe, Device device, int threads, Pace *pace, Fln
 /* A chain of one stage, on one core or in the kernels alone: seconds for one of its operations,
  * when frames come `batch` at a time, or as many as the card takes. */
 int probe_operation(const Probe *probe, Device device, int batch, double *seconds, FlnError *error);
-/* A step of libavfilter's, at its own format. */
-int probe_foreign(const Step *step, const Settings *settings, Pace *pace, FlnError *error);
+/* A step of libavfilter's, at its own format. `cost` starts as zeros, but for its key. */
+int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost, FlnError *error);

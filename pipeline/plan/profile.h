@@ -37,6 +37,9 @@ typedef struct StageCost {
 typedef struct ForeignCost {
     char key[32];
     double elapsed, processor;
+    /* 1 or 0: whether a picture stays in its memory, and so stays pinned. Some filters only pass
+     * frames on, and some work in place on a frame that nobody else holds. */
+    double passes_on, in_place;
 } ForeignCost;
 
 /* How much more gets done with this many threads than with one. */

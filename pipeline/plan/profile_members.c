@@ -65,6 +65,8 @@ static const Member stage_members[] = {TEXT(StageCost, name),
 static const Member foreign_members[] = {TEXT(ForeignCost, key),
                                          MAYBE_ZERO(ForeignCost, elapsed),
                                          MAYBE_ZERO(ForeignCost, processor),
+                                         MAYBE_ZERO(ForeignCost, passes_on),
+                                         MAYBE_ZERO(ForeignCost, in_place),
                                          {0}};
 
 typedef struct List {
