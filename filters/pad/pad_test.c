@@ -1,8 +1,6 @@
 #include "filters/pad/pad_colour.h"
 #include "tests/support.h"
 
-#include "pipeline/footage.h"
-
 /* The samples are those of FFmpeg 9.0.2. */
 static void colours_follow_matrix_range_and_depth(void **state)
 {
@@ -92,7 +90,7 @@ static void impossible_borders_are_refused(void **state)
 static void a_random_colour_is_left_to_libavfilter(void **state)
 {
     (void)state;
-    const VideoFormat format = footage_format(40, 30, AV_PIX_FMT_YUV420P, false);
+    const VideoFormat format = {.planes = 3, .depth = 8, .matrix = AVCOL_SPC_BT709};
     int samples[MAX_PLANES];
     FlnError error;
     assert_int_equal(pad_read_colour("Random@0.5", &format, samples, &error), ERROR_UNSUPPORTED);

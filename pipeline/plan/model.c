@@ -232,14 +232,17 @@ static double together(double a, double b)
     return pow(pow(a, 4.5) + pow(b, 4.5), 1 / 4.5);
 }
 
+static double memory_weight(const CpuProfile *cpu, double held)
+{
+    return WARM_MEMORY + COLD_MEMORY * pow(held / (held + cpu->cache_bytes), 2);
+}
+
 /* What the stages' memory costs weigh beyond WARM_MEMORY while this many bytes are in use. Where
  * even calibration's frames outgrew the cache, its figures already hold some of that. */
 static double cold_weight(const CpuProfile *cpu, double held)
 {
-    const double calibrated = FOOTAGE_FRAMES * LARGE_PIXELS * 1.5;
-    const double now = WARM_MEMORY + COLD_MEMORY * pow(held / (held + cpu->cache_bytes), 2),
-                 then = WARM_MEMORY +
-                        COLD_MEMORY * pow(calibrated / (calibrated + cpu->cache_bytes), 2);
+    const double now = memory_weight(cpu, held),
+                 then = memory_weight(cpu, FOOTAGE_FRAMES * LARGE_PIXELS * 1.5);
     return fmax(now / fmax(then, 1) - WARM_MEMORY, 0);
 }
 

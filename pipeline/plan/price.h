@@ -3,7 +3,7 @@
 
 #include "pipeline/plan/profile.h"
 
-/* Seconds and bytes for each of the chain's input frames. */
+/* Seconds for each of the chain's input frames. */
 typedef struct StepCost {
     double rate;              /* the step's input frames for each of the chain's */
     double cpu;               /* of one core, with everything in its cache */
