@@ -238,7 +238,7 @@ int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error)
     }
     if (!chain->engine)
         TRY(remember(chain, build_for(chain, frame, error), error));
-    if (chain->waiting || !engine_has_room(chain->engine))
+    if (!chain_has_room(chain))
         return AVERROR(EAGAIN);
 
     AVFrame *own = av_frame_clone(frame);
@@ -333,6 +333,11 @@ const ChainSpec *chain_spec(const FlnChain *chain)
 bool chain_demands_gpu(const FlnChain *chain)
 {
     return chain->demands_gpu;
+}
+
+bool chain_has_room(const FlnChain *chain)
+{
+    return chain->engine && !chain->waiting && engine_has_room(chain->engine);
 }
 
 Timings *chain_timings(FlnChain *chain)

@@ -26,6 +26,8 @@ ChainConfig *chain_config(FlnChain *chain);
 const ChainSpec *chain_spec(const FlnChain *chain);
 /* Whether a pin or --place names the GPU. */
 bool chain_demands_gpu(const FlnChain *chain);
+/* Whether a running chain would take a frame now. */
+bool chain_has_room(const FlnChain *chain);
 Timings *chain_timings(FlnChain *chain);
 /* The route that such a frame would take. */
 int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_card, Route **route,

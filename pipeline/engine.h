@@ -8,6 +8,8 @@ typedef struct Engine Engine;
 /* Everything that it is given must outlive it. */
 int engine_open(Engine **engine, const Context *context, const Route *route,
                 const Placement *placement, FlnError *error);
+/* A caller with a frame at hand should put it before taking any. Otherwise a slow step after the
+ * card drains all its batches while none is refilled, and then waits for a whole round trip. */
 bool engine_has_room(const Engine *engine);
 /* Only with room. Owns the frame from here on; NULL ends the stream. */
 int engine_put(Engine *engine, AVFrame *frame, FlnError *error);

@@ -61,6 +61,14 @@ void *queue_get(Queue *queue)
     return item;
 }
 
+bool queue_has_item(Queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    const bool has_item = queue->count;
+    pthread_mutex_unlock(&queue->lock);
+    return has_item;
+}
+
 void queue_end(Queue *queue)
 {
     pthread_mutex_lock(&queue->lock);

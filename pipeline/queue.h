@@ -23,6 +23,8 @@ void queue_destroy(Queue *queue);
 bool queue_put(Queue *queue, void *item);
 /* NULL after the end, or once the queue is shut. */
 void *queue_get(Queue *queue);
+/* Whether an item is waiting. */
+bool queue_has_item(Queue *queue);
 /* No more will be put. */
 void queue_end(Queue *queue);
 /* No more is wanted. Any thread may say so. */

@@ -141,13 +141,13 @@ static int decode(Run *run, FlnError *error)
     return 0;
 }
 
-/* AVERROR_EOF once the chain has ended, or the encoder wants no more. */
+/* Until the chain can be fed. AVERROR_EOF once it has ended, or the encoder wants no more. */
 static int pass_filtered(Run *run, FlnError *error)
 {
-    for (;;) {
+    FlnChain *chain = run->session->chain;
+    while (!chain_has_room(chain) || !queue_has_item(&run->decoded)) {
         AVFrame *frame = av_frame_alloc();
-        const int status =
-            frame ? fln_chain_receive(run->session->chain, frame, error) : fail_memory(error);
+        const int status = frame ? fln_chain_receive(chain, frame, error) : fail_memory(error);
         if (status < 0) {
             av_frame_free(&frame);
             return status == AVERROR(EAGAIN) ? 0 : status;
@@ -155,6 +155,7 @@ static int pass_filtered(Run *run, FlnError *error)
         if (!queue_put(&run->filtered, frame))
             return AVERROR_EOF;
     }
+    return 0;
 }
 
 static int filter(Run *run, FlnError *error)

@@ -27,12 +27,13 @@ static int loop_open(Loop *loop, Trial *trial, json_t *figures, FlnError *error)
     return engine_open(&loop->engine, &loop->context, trial->route, &trial->placement, error);
 }
 
-/* Takes a frame if one is ready, and otherwise sends one, or the end after `limit`. */
+/* Sends a frame if there is room, or the end after `limit`, and otherwise takes one. */
 static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error)
 {
     const Footage *footage = loop->trial->footage;
     *frame = NULL;
-    const int status = engine_take(loop->engine, frame, error);
+    const int status =
+        engine_has_room(loop->engine) ? AVERROR(EAGAIN) : engine_take(loop->engine, frame, error);
     loop->received += status >= 0;
     if (status != AVERROR(EAGAIN))
         return status;
