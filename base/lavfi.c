@@ -4,6 +4,18 @@
 
 #include <libavutil/opt.h>
 
+static _Thread_local bool is_rehearsing;
+
+void lavfi_rehearse(bool is_on)
+{
+    is_rehearsing = is_on;
+}
+
+bool lavfi_is_rehearsing(void)
+{
+    return is_rehearsing;
+}
+
 static bool class_has_option(const AVClass *class, Nearest *nearest)
 {
     for (const AVOption *option = NULL; class && (option = av_opt_next(&class, option));) {
@@ -25,6 +37,17 @@ bool lavfi_has_option(const char *name, Nearest *nearest)
     return class_has_option(class, nearest) || class_has_option(avfilter_get_class(), nearest) ||
            (class && av_opt_find(&class, nearest->word, NULL, 0,
                                  AV_OPT_SEARCH_CHILDREN | AV_OPT_SEARCH_FAKE_OBJ));
+}
+
+bool lavfi_names_file(const char *name)
+{
+    const AVFilter *filter = avfilter_get_by_name(name);
+    const AVClass *class = filter ? filter->priv_class : NULL;
+    for (const AVOption *option = NULL; class && (option = av_opt_next(&class, option));)
+        if (option->type == AV_OPT_TYPE_STRING &&
+            (strstr(option->name, "file") || !strcmp(option->name, "result")))
+            return true;
+    return false;
 }
 
 static bool takes(const AVFilter *filter, enum AVMediaType type)

@@ -6,10 +6,14 @@
 #include <libavutil/intreadwrite.h>
 #include <libavutil/murmur3.h>
 
+#include "base/compat.h"
+#include "base/lavfi.h"
+#include "base/ticks.h"
 #include "pipeline/cpu/group.h"
 #include "pipeline/gpu/gpu.h"
 
 static const double SLOW_FRAME = 0.03;
+enum { MOST_UNFED = 4096 };
 
 typedef struct Loop {
     Trial *trial;
@@ -17,11 +21,14 @@ typedef struct Loop {
     Timings timings;
     Engine *engine;
     int64_t sent, received;
+    int64_t unfed; /* frames received since one was sent */
+    int64_t ticks; /* of a frame */
 } Loop;
 
 static int loop_open(Loop *loop, Trial *trial, json_t *figures, FlnError *error)
 {
     *loop = (Loop){trial, {trial->settings, NULL, &loop->timings, trial->gpu}};
+    loop->ticks = ticks_per_frame(trial->route->in.frame_rate, trial->route->in.time_base);
     loop->timings.figures = figures;
     loop->timings.time_every_batch = trial->times_every_batch;
     return engine_open(&loop->engine, &loop->context, trial->route, &trial->placement, error);
@@ -35,6 +42,7 @@ static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error
     const int status =
         engine_has_room(loop->engine) ? AVERROR(EAGAIN) : engine_take(loop->engine, frame, error);
     loop->received += status >= 0;
+    loop->unfed = status >= 0 ? loop->unfed + 1 : 0;
     if (status != AVERROR(EAGAIN))
         return status;
     if (loop->sent == limit)
@@ -42,7 +50,8 @@ static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error
     AVFrame *next = av_frame_clone(footage->frames[loop->sent % footage->count]);
     if (!next)
         return fail_memory(error);
-    next->pts = loop->sent++;
+    next->pts = loop->sent++ * loop->ticks;
+    FRAME_DURATION(next) = loop->ticks;
     return engine_put(loop->engine, next, error);
 }
 
@@ -78,6 +87,19 @@ static Rhythm rhythm_of(const Trial *trial)
     return rhythm;
 }
 
+static int keep_looping(Loop *loop, FlnError *error)
+{
+    AVFrame *frame;
+    const int status = loop_step(loop, -1, &frame, error);
+    av_frame_free(&frame);
+    if (status == AVERROR_EOF || loop->unfed > MOST_UNFED)
+        return fail_usage(error, "a filter %s, so this chain cannot be timed on a loop.",
+                          status == AVERROR_EOF ? "ends the stream" : "makes frames without end");
+    TRY(status);
+    const int64_t deadline = loop->trial->deadline;
+    return deadline && now_ns() > deadline ? fail(error, AVERROR(ETIMEDOUT), "the time is up.") : 0;
+}
+
 /* Runs at least `least` more input frames' worth, and for `seconds`. Gives how many that was. */
 static int run_bursts(Loop *loop, Rhythm rhythm, int64_t least, double seconds, int64_t *frames,
                       FlnError *error)
@@ -86,15 +108,8 @@ static int run_bursts(Loop *loop, Rhythm rhythm, int64_t least, double seconds, 
     const int64_t unit = FFMAX(rhythm.outputs_per_input, 1), first = *counter, start = now_ns();
     for (int64_t goal = FFMAX(1, (least + rhythm.burst - 1) / rhythm.burst) * rhythm.burst;;
          goal += rhythm.burst) {
-        while (*counter - first < goal * unit) {
-            AVFrame *frame;
-            const int status = loop_step(loop, -1, &frame, error);
-            av_frame_free(&frame);
-            if (status == AVERROR_EOF)
-                return fail_usage(
-                    error, "a filter ends the stream, so this chain cannot be timed on a loop.");
-            TRY(status);
-        }
+        while (*counter - first < goal * unit)
+            TRY(keep_looping(loop, error));
         *frames = goal;
         if (seconds_since(start) >= seconds)
             return 0;
@@ -119,7 +134,7 @@ static int run_settled(Loop *loop, Rhythm rhythm, double seconds, int64_t *frame
     return 0;
 }
 
-int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
+static int run(Trial *trial, double seconds, double *fps, FlnError *error)
 {
     Loop loop;
     TRY(loop_open(&loop, trial, NULL, error));
@@ -136,6 +151,14 @@ int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
     trial->split = timings_json(&loop.timings, (double)FFMAX(frames, 1));
     engine_close(&loop.engine);
     return status >= 0 && !trial->split ? fail_memory(error) : status;
+}
+
+int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
+{
+    lavfi_rehearse(true);
+    const int status = run(trial, seconds, fps, error);
+    lavfi_rehearse(false);
+    return status;
 }
 
 static void hash_frame(struct AVMurMur3 *hash, const AVFrame *frame, const VideoFormat *format)

@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "base/lavfi.h"
 #include "base/median.h"
 #include "pipeline/cpu/group.h"
 #include "pipeline/foreign.h"
 #include "pipeline/gpu/gpu.h"
 #include "pipeline/placement.h"
-
 #include "pipeline/trial.h"
 
 static const double ENGINE_SECONDS = 0.008, FOREIGN_SECONDS = 0.06;
@@ -221,6 +221,7 @@ int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost,
     Timings timings = {0};
     Footage footage;
     Segment *filter = NULL;
+    lavfi_rehearse(true);
     int status = footage_generate(&footage, &step->in, 3, error);
     if (status >= 0)
         status = foreign_open(&filter, &(Context){*settings, NULL, &timings},
@@ -229,6 +230,7 @@ int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost,
         status = measure_foreign(filter, &footage, cost, error);
     if (filter)
         filter->close(filter);
+    lavfi_rehearse(false);
     footage_free(&footage);
     av_free(route);
     return status;

@@ -105,6 +105,16 @@ class WithoutGpu(Case):
         refused = self.framelane(*job[:5], "--place", "gpu", env=self.env, status=1)
         self.assertIn("--place gpu", refused.text)
 
+    def test_filters_say_nothing_of_the_frames_that_they_are_timed_on(self):
+        job = ["--size", "64x48", "-vf", "cropdetect,eq=1.2"]
+        self.assertNotIn("crop=", self.framelane("plan", *job, env=self.env).text)
+
+    def test_bench_refuses_a_chain_that_cannot_loop(self):
+        for chain, why in (("loop=-1:3", "without end"), ("trim=end_frame=9", "ends the stream")):
+            refused = self.framelane("bench", "--size", "64x48", "-vf", f"{chain},eq=1.2", "--time",
+                                     0.2, env=self.env, status=2)
+            self.assertIn(why, refused.text)
+
 
 class Transcodes(Case):
     def test_a_short_job_neither_measures_nor_starts_cuda(self):
