@@ -1,6 +1,8 @@
 /* What the user has said about where stages run. */
 #pragma once
 
+#include <string.h>
+
 #include "pipeline/route.h"
 #include "pipeline/settings.h"
 
@@ -17,6 +19,11 @@ bool placement_uses_gpu(const Route *route, const Placement *placement);
 /* One c or g for each of the user's stages. */
 void placement_letters(const Route *route, const Placement *placement,
                        char letters[MAX_STAGES + 1]);
+
+static inline bool placement_equals(const Placement *a, const Placement *b)
+{
+    return !memcmp(a, b, sizeof *a);
+}
 
 /* The first step that takes its frames from the decoder, wherever they are: a look at the field
  * order does not move them. */

@@ -11,6 +11,7 @@
 #include <libavutil/avstring.h>
 
 #include "base/file.h"
+#include "pipeline/plan/runoff.h"
 
 enum { LOCK_TRIES = 100, LOCK_PAUSE_US = 50000 };
 
@@ -78,24 +79,39 @@ int profile_from_cache(Profile *profile, const Route *route, const Settings *set
     return calibration_is_needed(profile, route) ? AVERROR(ENOENT) : 0;
 }
 
-int profile_of_this_machine(Profile *profile, const Route *route, const Settings *settings,
-                            GpuStarter *starter, const Log *log, FlnError *error)
+static void store(const Cache *cache, const Profile *profile)
+{
+    FlnError ignored;
+    if (cache->exists)
+        profile_save(profile, cache->path, &ignored);
+}
+
+static int complete(const Cache *cache, Profile *profile, const Survey *survey, FlnError *error)
+{
+    const int added = calibrate(profile, survey->route, survey->settings,
+                                cache->has_driver ? survey->starter : NULL, error);
+    if (added > 0)
+        store(cache, profile);
+    if (added >= 0 || !cache->has_driver)
+        return added;
+    /* Not stored: the card may be free again next time. */
+    log_notice(survey->log, "the GPU could not be measured, so the plan is for the CPU: %s",
+               error->message);
+    memset(profile, 0, sizeof *profile);
+    return calibrate(profile, survey->route, survey->settings, NULL, error);
+}
+
+int profile_of_this_machine(Profile *profile, const Survey *survey, FlnError *error)
 {
     Cache cache;
-    FlnError ignored;
-    locate(&cache, settings);
+    locate(&cache, survey->settings);
     const int lock = cache.exists ? take_turn(cache.folder) : -1;
+    const int64_t start = now_ns();
     load(&cache, profile);
-    int status = calibrate(profile, route, settings, cache.has_driver ? starter : NULL, error);
-    if (status > 0 && cache.exists)
-        profile_save(profile, cache.path, &ignored);
-    /* Not stored: the card may be free again next time. */
-    if (status < 0 && cache.has_driver) {
-        log_notice(log, "the GPU could not be measured, so the plan is for the CPU: %s",
-                   error->message);
-        memset(profile, 0, sizeof *profile);
-        status = calibrate(profile, route, settings, NULL, error);
-    }
+    const int status = complete(&cache, profile, survey, error);
+    if (status >= 0 && survey->given &&
+        runoff_settle(profile, survey, MEASURING_SECONDS - seconds_since(start)))
+        store(&cache, profile);
     if (lock >= 0)
         close(lock);
     return FFMIN(status, 0);

@@ -8,8 +8,8 @@
 
 #include "pipeline/plan/probe.h"
 
-/* No further pass begins unless it should end by this time, counted from before CUDA's start. */
-static const double DEADLINE = 2.5;
+/* What a route's calibration leaves for a run-off. */
+static const double RUNOFF_SECONDS = 0.7;
 /* A stage that takes this long over a large frame hides its memory traffic, so that is not timed.
  */
 static const double SLOW_FRAME = 0.005;
@@ -186,9 +186,10 @@ static int measure_passes(Profile passes[MAX_PASSES], const Profile *known, cons
     /* CUDA first: its start would disturb whatever was timed beside it. */
     if (starter)
         TRY(starter_get(starter, &prober->gpu, error));
+    const double limit = MEASURING_SECONDS - (route && starter ? RUNOFF_SECONDS : 0);
     int count = 0;
     for (double latest = 0;
-         !count || (count < MAX_PASSES && seconds_since(start) + latest < DEADLINE);) {
+         !count || (count < MAX_PASSES && seconds_since(start) + latest < limit);) {
         const int64_t pass_start = now_ns();
         passes[count] = *known;
         TRY(measure_once(&passes[count++], route, prober, starter ? starter->seconds : 0, error));

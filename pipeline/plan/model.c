@@ -287,6 +287,13 @@ static double time_on_card(const Tally *tally, double workers)
     return together(fmax(link, load[RESOURCE_KERNELS]), circling);
 }
 
+double model_job_seconds(const Model *model, const Prediction *prediction, double chain_period)
+{
+    const double frames = model->workload.frames,
+                 period = fmax(chain_period, prediction->load[RESOURCE_CORES]);
+    return frames > 0 ? prediction->startup + frames * period : period;
+}
+
 static void conclude(const Tally *tally, bool uses_gpu)
 {
     const Model *model = tally->model;
@@ -312,9 +319,7 @@ static void conclude(const Tally *tally, bool uses_gpu)
             prediction->bottleneck = (Resource)i;
     const bool starts_anyway = route->from_card || route->to_card;
     prediction->startup = uses_gpu && !starts_anyway ? profile->gpu.startup : 0;
-    const double frames = model->workload.frames;
-    prediction->seconds =
-        frames > 0 ? prediction->startup + frames * prediction->period : prediction->period;
+    prediction->seconds = model_job_seconds(model, prediction, prediction->chain_period);
 }
 
 void model_predict(const Model *model, const Placement *placement, Prediction *prediction)

@@ -71,7 +71,7 @@ bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost)
     return find_cost(profile, stage, false, cost) || find_cost(profile, stage, true, cost);
 }
 
-void foreign_cost_key(const Step *step, int threads, char key[32])
+void foreign_cost_key(const Step *step, int threads, char key[KEY_SIZE])
 {
     char facts[128];
     const int length =
@@ -80,15 +80,34 @@ void foreign_cost_key(const Step *step, int threads, char key[32])
                  av_log2((unsigned)format_pixels(&step->in)) / 2, threads);
     AVAdler sum = av_adler32_update(1, (const uint8_t *)step->arguments, strlen(step->arguments));
     sum = av_adler32_update(sum, (const uint8_t *)facts, (size_t)length);
-    (void)snprintf(key, 32, "%.20s %08x", step->name, sum);
+    (void)snprintf(key, KEY_SIZE, "%.20s %08x", step->name, sum);
 }
 
 const ForeignCost *profile_foreign(const Profile *profile, const Step *step, int threads)
 {
-    char key[32];
+    char key[KEY_SIZE];
     foreign_cost_key(step, threads, key);
     for (int i = 0; i < profile->foreign_count; i++)
         if (!strcmp(profile->foreign[i].key, key))
             return &profile->foreign[i];
     return NULL;
+}
+
+const TimedPlacement *profile_timed(const Profile *profile, const char *key)
+{
+    for (int i = 0; i < profile->timed_count; i++)
+        if (!strcmp(profile->timed[i].key, key))
+            return &profile->timed[i];
+    return NULL;
+}
+
+void profile_add_timed(Profile *profile, const TimedPlacement *timed)
+{
+    const TimedPlacement *known = profile_timed(profile, timed->key);
+    if (known || profile->timed_count == MAX_TIMED) {
+        const ptrdiff_t gone = known ? known - profile->timed : 0;
+        memmove(&profile->timed[gone], &profile->timed[gone + 1],
+                (size_t)(--profile->timed_count - gone) * sizeof *timed);
+    }
+    profile->timed[profile->timed_count++] = *timed;
 }

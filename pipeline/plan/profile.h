@@ -8,8 +8,10 @@
 enum {
     MAX_STAGE_COSTS = 256,
     MAX_FOREIGN_COSTS = 128,
+    MAX_TIMED = 512,
     MAX_SCALING = 16,
     MAX_PASSES = 5, /* of a calibration */
+    KEY_SIZE = 32,
 };
 
 /* Stages are timed on a frame that stays in a core's cache, and on one that does not. */
@@ -35,12 +37,18 @@ typedef struct StageCost {
 
 /* One of libavfilter's, with the options that it was given. Costs are for an input pixel. */
 typedef struct ForeignCost {
-    char key[32];
+    char key[KEY_SIZE];
     double elapsed, processor;
     /* 1 or 0: whether a picture stays in its memory, and so stays pinned. Some filters only pass
      * frames on, and some work in place on a frame that nobody else holds. */
     double passes_on, in_place;
 } ForeignCost;
+
+/* One placement of one route, from a run-off. */
+typedef struct TimedPlacement {
+    char key[KEY_SIZE];
+    double period; /* of an input frame; 0 if the time ran out before its turn */
+} TimedPlacement;
 
 /* How much more gets done with this many threads than with one. */
 typedef struct Scaling {
@@ -73,7 +81,8 @@ typedef struct Profile {
     Scaling scaling[MAX_SCALING];
     StageCost stages[MAX_STAGE_COSTS];
     ForeignCost foreign[MAX_FOREIGN_COSTS];
-    int scaling_count, stage_count, foreign_count;
+    TimedPlacement timed[MAX_TIMED];
+    int scaling_count, stage_count, foreign_count, timed_count;
 } Profile;
 
 json_t *profile_to_json(const Profile *profile);
@@ -89,7 +98,10 @@ Scaling profile_scaling(const Profile *profile, double threads);
 /* The stage's cost, between the entries on either side of its intensity. False if there is none. */
 bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost);
 const ForeignCost *profile_foreign(const Profile *profile, const Step *step, int threads);
-void foreign_cost_key(const Step *step, int threads, char key[32]);
+void foreign_cost_key(const Step *step, int threads, char key[KEY_SIZE]);
+const TimedPlacement *profile_timed(const Profile *profile, const char *key);
+/* In place of any with its key, or else of the oldest if there is no room. */
+void profile_add_timed(Profile *profile, const TimedPlacement *timed);
 
 double stage_intensity(const Stage *stage);
 
