@@ -3,7 +3,7 @@
 
 #include "pipeline/plan/runoff.h"
 
-enum { SCRIPTED = 3 };
+enum { SCRIPTED = 4 };
 
 /* A contender's last period repeats. */
 typedef struct Script {
@@ -57,10 +57,10 @@ static void one_odd_turn_decides_nothing(void **state)
     assert_true(run_off(&lucky, 1).contenders[0].timed == 13);
 }
 
-static void a_tie_ends_early_and_any_run_off_ends(void **state)
+static void only_a_steady_tie_ends_early(void **state)
 {
     (void)state;
-    Script tie = {{{10}, {10.2}}}, erratic = {{{10}, {9, 12}}};
+    Script tie = {{{10}, {10.2}}}, erratic = {{{10}, {8, 8, 12, 12}}};
     run_off(&tie, 1);
     run_off(&erratic, 1);
     assert_true(tie.turns[1] >= 3 && tie.turns[1] < erratic.turns[1]);
@@ -81,7 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_closer_a_loser_the_longer_it_stays),
         cmocka_unit_test(one_odd_turn_decides_nothing),
-        cmocka_unit_test(a_tie_ends_early_and_any_run_off_ends),
+        cmocka_unit_test(only_a_steady_tie_ends_early),
         cmocka_unit_test(lateness_keeps_the_times_so_far_and_a_fault_is_passed_on)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

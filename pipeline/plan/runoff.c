@@ -13,12 +13,12 @@ static const double TURN_SECONDS = 0.03;
 /* A turn needs about a hundred frames to fill the engine and settle. */
 static const double SLOWEST_PERIOD = 0.005;
 /* Between placements this close, it does not matter which wins. */
-static const double TIE = 0.04;
+static const double TIE = 0.05;
 /* With less time it is not begun. With less than enough, an unfinished one is not kept. */
 static const double LEAST_SECONDS = 0.3, ENOUGH_SECONDS = 1.5;
 /* The most that it may add to a job. */
 static const double JOB_SHARE = 0.03;
-enum { LEAST_ROUNDS = 4, MOST_ROUNDS = 11, FOOTAGE_BYTES = 160 << 20, LEAST_FRAMES = 3 };
+enum { LEAST_ROUNDS = 4, MOST_ROUNDS = 25, FOOTAGE_BYTES = 160 << 20, LEAST_FRAMES = 3 };
 
 typedef struct Record {
     double periods[MOST_ROUNDS]; /* rising */
@@ -26,23 +26,35 @@ typedef struct Record {
     bool is_out;
 } Record;
 
-/* A disturbance only ever slows a turn, so a contender is out once even its best is behind the
- * leader's median, by a margin that narrows with each round. Returns whether the rest need more. */
+static double good_turn(const Record *record)
+{
+    return record->periods[record->count / 4];
+}
+
+static double bad_turn(const Record *record)
+{
+    return record->periods[record->count - 1 - record->count / 4];
+}
+
+/* A contender is out once even its good turns are behind the leader's median, by a margin that
+ * narrows with each round. Returns whether the rest need more: they do unless they are steadily
+ * alike, since the medians of a few erratic turns may agree by chance. */
 static bool thin_out(const Contest *contest, Record *records, int rounds)
 {
-    double fastest = INFINITY, slowest = 0;
+    double leader = INFINITY, best = INFINITY, worst = 0;
     for (int i = 0; i < contest->count; i++)
         if (!records[i].is_out)
-            fastest = fmin(fastest, contest->contenders[i].timed);
+            leader = fmin(leader, contest->contenders[i].timed);
     int left = 0;
-    for (int i = 0; i < contest->count; i++) {
-        records[i].is_out |= records[i].periods[0] > fastest * (1 + TIE + 1.0 / (rounds * rounds));
-        if (!records[i].is_out) {
-            slowest = fmax(slowest, contest->contenders[i].timed);
-            left++;
-        }
+    for (Record *record = records; record < records + contest->count; record++) {
+        record->is_out |= good_turn(record) > leader * (1 + TIE + 1.0 / (rounds * rounds));
+        if (record->is_out)
+            continue;
+        best = fmin(best, good_turn(record));
+        worst = fmax(worst, bad_turn(record));
+        left++;
     }
-    return left > 1 && (rounds < LEAST_ROUNDS || slowest > fastest * (1 + TIE));
+    return left > 1 && (rounds < LEAST_ROUNDS || worst > best * (1 + TIE));
 }
 
 int runoff_rounds(Contest *contest, TakeTurn *take_turn, void *opaque, FlnError *error)
