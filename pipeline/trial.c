@@ -92,9 +92,14 @@ static int keep_looping(Loop *loop, FlnError *error)
     AVFrame *frame;
     const int status = loop_step(loop, -1, &frame, error);
     av_frame_free(&frame);
-    if (status == AVERROR_EOF || loop->unfed > MOST_UNFED)
-        return fail_usage(error, "a filter %s, so this chain cannot be timed on a loop.",
-                          status == AVERROR_EOF ? "ends the stream" : "makes frames without end");
+    if (status == AVERROR_EOF)
+        return fail_usage(error,
+                          "a filter ends the stream, so this chain cannot be timed on a loop.");
+    if (loop->unfed > MOST_UNFED)
+        return fail_usage(
+            error,
+            "a filter makes over %d frames from one, so this chain cannot be timed on a loop.",
+            MOST_UNFED);
     TRY(status);
     const int64_t deadline = loop->trial->deadline;
     return deadline && now_ns() > deadline ? fail(error, AVERROR(ETIMEDOUT), "the time is up.") : 0;
@@ -125,9 +130,11 @@ static int run_settled(Loop *loop, Rhythm rhythm, double seconds, int64_t *frame
     const Gpu *gpu = loop->trial->gpu;
     for (int tries = 0; tries < TRIES; tries++) {
         timings_reset(&loop->timings);
-        const int64_t allocations = gpu ? gpu_allocations(gpu) : 0, start = now_ns();
+        const int64_t allocations = gpu ? gpu_allocations(gpu) : 0, received = loop->received,
+                      start = now_ns();
         TRY(run_bursts(loop, rhythm, 1, seconds, frames, error));
         *fps = (double)*frames / seconds_since(start);
+        loop->trial->yield = (double)(loop->received - received) / (double)*frames;
         if (!gpu || gpu_allocations(gpu) == allocations)
             break;
     }

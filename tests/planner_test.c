@@ -251,6 +251,10 @@ static void times_overrule_the_model_for_their_own_job_alone(void **state)
         assert_int_equal(profile_from_json(&fixture.profile, saved, &error), 0);
         assert_int_equal(decide().needs_runoff, !jobs[i].is_same);
     }
+    set_up(0, "cas", 128, 1, (Workload){0});
+    assert_int_equal(profile_from_json(&fixture.profile, saved, &error), 0);
+    fixture.route->steps[0].in.frame_rate.num++;
+    assert_true(decide().needs_runoff);
     json_decref(saved);
 }
 
@@ -268,22 +272,27 @@ static void the_oldest_times_make_room(void **state)
     assert_true(profile_timed(&fixture.profile, "1")->period == 1);
 }
 
-/* Returns whether it was held. Who wins is the machine's business. */
-static bool settle(const char *chain, Workload workload, double seconds)
+typedef enum Outcome { NOT_HELD, GIVEN_UP, TIMED } Outcome;
+
+/* Who wins is the machine's business. */
+static Outcome settle(const char *chain, Workload workload, double seconds)
 {
     const Model *model = set_up(0, chain, 64, 1, workload);
     GpuStarter starter = starter_for(0);
     const Survey survey = {model->route, &model->settings, &starter, NULL,
                            &workload,    &fixture.given,   true};
     assert_true(decide().needs_runoff);
-    const bool is_held = runoff_settle(&fixture.profile, &survey, seconds);
-    const Contest contest = decide();
-    assert_int_equal(contest.needs_runoff, !is_held);
-    for (int i = 0; i < contest.count; i++)
-        assert_int_equal(contest.contenders[i].timed > 0, is_held);
-    assert_false(runoff_settle(&fixture.profile, &survey, seconds));
+    const bool is_due = runoff_is_due(&fixture.profile, &survey, seconds);
+    assert_int_equal(runoff_settle(&fixture.profile, &survey, seconds), is_due);
+    assert_int_equal(starter_has_begun(&starter), is_due);
+    assert_false(runoff_is_due(&fixture.profile, &survey, seconds));
     starter_close(&starter);
-    return is_held;
+
+    const Contest contest = decide();
+    const bool is_timed = contest_runner_up(&contest);
+    for (int i = 0; i < contest.count; i++)
+        assert_int_equal(contest.contenders[i].timed > 0, is_timed);
+    return is_timed ? TIMED : is_due ? GIVEN_UP : NOT_HELD;
 }
 
 static void a_run_off_is_held_once_and_only_where_it_is_safe_and_pays(void **state)
@@ -292,11 +301,13 @@ static void a_run_off_is_held_once_and_only_where_it_is_safe_and_pays(void **sta
     enum { AMPLE = 600 };
     if (!have_gpu())
         skip();
-    assert_true(settle("cas", (Workload){0}, AMPLE));
-    assert_false(settle("cas", (Workload){0}, 0.1));
-    assert_false(settle("cas", (Workload){500000}, AMPLE));
-    assert_false(settle("cas,trim=end_frame=5", (Workload){0}, AMPLE));
-    assert_false(settle("cas,metadata=print", (Workload){0}, AMPLE));
+    assert_int_equal(settle("cas", (Workload){0}, AMPLE), TIMED);
+    assert_int_equal(settle("cas,fps=20", (Workload){0}, AMPLE), TIMED);
+    assert_int_equal(settle("cas", (Workload){0}, 0.1), NOT_HELD);
+    assert_int_equal(settle("cas", (Workload){500000}, AMPLE), NOT_HELD);
+    assert_int_equal(settle("cas,metadata=print", (Workload){0}, AMPLE), NOT_HELD);
+    assert_int_equal(settle("cas,trim=end_frame=5", (Workload){0}, AMPLE), GIVEN_UP);
+    assert_int_equal(settle("trim=start=360000,cas", (Workload){0}, AMPLE), GIVEN_UP);
 }
 
 int main(void)

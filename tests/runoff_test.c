@@ -60,7 +60,7 @@ static void one_odd_turn_decides_nothing(void **state)
 static void only_a_steady_tie_ends_early(void **state)
 {
     (void)state;
-    Script tie = {{{10}, {10.2}}}, erratic = {{{10}, {8, 8, 12, 12}}};
+    Script tie = {{{10}, {10.2}}}, erratic = {{{10}, {9.3, 10.7, 10.7, 9.3}}};
     run_off(&tie, 1);
     run_off(&erratic, 1);
     assert_true(tie.turns[1] >= 3 && tie.turns[1] < erratic.turns[1]);

@@ -105,12 +105,16 @@ int profile_of_this_machine(Profile *profile, const Survey *survey, FlnError *er
 {
     Cache cache;
     locate(&cache, survey->settings);
+    load(&cache, profile);
+    if (calibration_is_complete(profile, survey->route, survey->settings) &&
+        !runoff_is_due(profile, survey, MEASURING_SECONDS))
+        return 0;
+
     const int lock = cache.exists ? take_turn(cache.folder) : -1;
     const int64_t start = now_ns();
-    load(&cache, profile);
+    load(&cache, profile); /* whoever held the lock may have measured the same */
     const int status = complete(&cache, profile, survey, error);
-    if (status >= 0 && survey->given &&
-        runoff_settle(profile, survey, MEASURING_SECONDS - seconds_since(start)))
+    if (status >= 0 && runoff_settle(profile, survey, MEASURING_SECONDS - seconds_since(start)))
         store(&cache, profile);
     if (lock >= 0)
         close(lock);

@@ -214,13 +214,18 @@ static int measure(Profile *profile, const Route *route, const Settings *setting
     return count;
 }
 
+static bool lacks_foreign(const Profile *profile, const Step *step, const Settings *settings)
+{
+    return (step->kind == STEP_FOREIGN || step->kind == STEP_CONVERT) &&
+           !profile_foreign(profile, step, settings->threads);
+}
+
 int calibrate_foreign(Profile *profile, const Route *route, const Settings *settings,
                       FlnError *error)
 {
     int added = 0;
     for (const Step *step = route->steps; step < route->steps + route->count; step++) {
-        if ((step->kind != STEP_FOREIGN && step->kind != STEP_CONVERT) ||
-            profile_foreign(profile, step, settings->threads))
+        if (!lacks_foreign(profile, step, settings))
             continue;
         ForeignCost cost = {0};
         foreign_cost_key(step, settings->threads, cost.key);
@@ -241,6 +246,14 @@ bool calibration_is_needed(const Profile *profile, const Route *route)
         is_needed |=
             is_wanted(profile, route, *class, false) || is_wanted(profile, route, *class, true);
     return is_needed;
+}
+
+bool calibration_is_complete(const Profile *profile, const Route *route, const Settings *settings)
+{
+    for (int i = 0; route && i < route->count; i++)
+        if (lacks_foreign(profile, &route->steps[i], settings))
+            return false;
+    return !calibration_is_needed(profile, route);
 }
 
 int calibrate(Profile *profile, const Route *route, const Settings *settings, GpuStarter *starter,

@@ -14,5 +14,7 @@ int calibrate(Profile *profile, const Route *route, const Settings *settings, Gp
 /* Only the route's steps that libavfilter runs. */
 int calibrate_foreign(Profile *profile, const Route *route, const Settings *settings,
                       FlnError *error);
+/* Whether calibrate() would add nothing. */
+bool calibration_is_complete(const Profile *profile, const Route *route, const Settings *settings);
 /* Whether the profile lacks the machine's own figures, or those of one of our stages. */
 bool calibration_is_needed(const Profile *profile, const Route *route);

@@ -20,13 +20,14 @@ static uint32_t add_bytes(uint32_t sum, const void *bytes, size_t size)
 static uint32_t add_step(uint32_t sum, const Step *step)
 {
     const VideoFormat *in = &step->in;
-    const int facts[] = {in->width, in->height, in->pix_fmt, in->interlaced, step->out.pix_fmt};
+    const int facts[] = {in->width,          in->height,         in->pix_fmt,      in->interlaced,
+                         in->frame_rate.num, in->frame_rate.den, step->out.pix_fmt};
     sum = add_bytes(sum, facts, sizeof facts);
     sum = add_bytes(sum, step->name, strlen(step->name) + 1);
     return add_bytes(sum, step->arguments, strlen(step->arguments) + 1);
 }
 
-/* Everything that a period depends on, but for the machine. */
+/* What a period depends on, but for the machine and the pictures. */
 static void make_key(const Model *model, const Placement *placement, char key[KEY_SIZE])
 {
     const Route *route = model->route;
@@ -96,13 +97,15 @@ void contest_decide(Contest *contest, const Model *model, const Placement *given
     Shortlist shortlist;
     search_placements(model, given, EXHAUSTIVE_STEPS, &shortlist);
     *contest = (Contest){0};
-    for (int i = 0; i < shortlist.count; i++)
-        enter(contest, model, &shortlist.placements[i]);
+    enter(contest, model, &shortlist.placements[0]);
+    /* Early, so that they get a turn even if time is short. */
     for (Device device = DEVICE_CPU; shortlist.count > 1 && device <= DEVICE_GPU; device++) {
         Placement plain = *given;
         placement_fill(model->route, &plain, device);
         enter(contest, model, &plain);
     }
+    for (int i = 1; i < shortlist.count; i++)
+        enter(contest, model, &shortlist.placements[i]);
     if (contest->count > 1) {
         look_up_times(contest, model);
         pick_winner(contest, model);

@@ -78,7 +78,7 @@ static json_t *reason_for_step(const Model *model, const Placement *given, const
     if (!model->profile->gpu.name[0])
         return json_sprintf("%s stays on the CPU: there is no usable GPU.", name);
     if (placement->devices[index] != contest->contenders[0].placement.devices[index])
-        return json_sprintf("%s %s: that was timed as faster, against the prediction.", name,
+        return json_sprintf("%s %s: the timings decided that.", name,
                             is_gpu ? "goes to the GPU" : "stays on the CPU");
     Placement moved = *placement;
     moved.devices[index] = is_gpu ? DEVICE_CPU : DEVICE_GPU;
@@ -112,8 +112,10 @@ static json_t *reason_by_runoff(const Route *route, const Contest *contest)
     char letters[MAX_STAGES + 1];
     placement_letters(route, &rival->placement, letters);
     return json_sprintf(
-        "It is a close call, so it was timed: a frame took %s this way, and %s as %s.",
-        MS(winner->timed), MS(rival->timed), letters);
+        "It is a close call, so it was timed: a frame took %s this way, and %s as %s.%s",
+        MS(winner->timed), MS(rival->timed), letters,
+        rival->timed < winner->timed ? " That would gain the whole job too little, if anything."
+                                     : "");
 }
 
 static json_t *reason_for_whole(const Model *model, const Placement *given, const Contest *contest,

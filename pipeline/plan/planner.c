@@ -60,8 +60,15 @@ int planner_place(const Route *route, const Settings *settings, const Workload *
         Profile *profile = av_malloc(sizeof *profile);
         if (!profile)
             return fail_memory(error);
-        const Survey survey = {route,    settings,  starter,           log,
-                               workload, placement, .delays_job = true};
+        /* Jobs that share the card would disturb each other's timings. */
+        const bool may_run_off = !workload->is_under_way && !starter->is_shared;
+        const Survey survey = {route,
+                               settings,
+                               starter,
+                               log,
+                               workload,
+                               may_run_off ? placement : NULL,
+                               .delays_job = true};
         int status = is_long ? profile_of_this_machine(profile, &survey, error)
                              : profile_from_cache(profile, route, settings);
         /* Whoever shares the card has paid for its start already. */

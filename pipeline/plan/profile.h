@@ -47,7 +47,7 @@ typedef struct ForeignCost {
 /* One placement of one route, from a run-off. */
 typedef struct TimedPlacement {
     char key[KEY_SIZE];
-    double period; /* of an input frame; 0 if the time ran out before its turn */
+    double period; /* of an input frame; 0 if it could not be timed */
 } TimedPlacement;
 
 /* How much more gets done with this many threads than with one. */

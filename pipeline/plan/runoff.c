@@ -7,8 +7,7 @@
 #include "pipeline/placement.h"
 #include "pipeline/trial.h"
 
-/* Each turn has new threads and memory, and its own luck with them, so many beat a few long ones.
- */
+/* Each turn has its own luck with threads and memory, so many beat a few long ones. */
 static const double TURN_SECONDS = 0.03;
 /* A turn needs about a hundred frames to fill the engine and settle. */
 static const double SLOWEST_PERIOD = 0.005;
@@ -96,10 +95,13 @@ static int time_in_arena(void *opaque, int contender, double *period, FlnError *
         trial.footage = &arena->pinned;
     double fps;
     const int status = trial_run(&trial, TURN_SECONDS, &fps, error);
-    if (status >= 0)
-        *period = 1 / fps;
     trial_close(&trial);
-    return status;
+    TRY(status);
+    *period = 1 / fps;
+    /* The stages after such a filter were idle, as they will not be in the job. */
+    if (trial.yield < frames_for_each_input(trial.route, &trial.route->out) / 3)
+        return fail_usage(error, "a filter drops the generated frames.");
+    return 0;
 }
 
 /* Where the job's own frames will be. */
@@ -139,30 +141,52 @@ static bool can_be_timed(const Contest *contest, const Route *route)
            contest->contenders[0].predicted < SLOWEST_PERIOD;
 }
 
+/* Returns how many of the `seconds` the run-off may take, or 0 if there is to be none. */
+static double prepare(Model *model, Contest *contest, const Profile *profile, const Survey *survey,
+                      double seconds)
+{
+    FlnError ignored;
+    if (!survey->given || model_open(model, profile, survey->route, survey->settings,
+                                     survey->workload, 1, &ignored) < 0)
+        return 0;
+    contest_decide(contest, model, survey->given);
+    if (!contest->needs_runoff || !can_be_timed(contest, survey->route))
+        return 0;
+    if (survey->delays_job && survey->workload->frames > 0) {
+        Prediction prediction;
+        model_predict(model, contest_choice(contest), &prediction);
+        seconds = fmin(seconds, JOB_SHARE * prediction.seconds);
+    }
+    const double startup = starter_has_begun(survey->starter) ? 0 : profile->gpu.startup;
+    return seconds < startup + LEAST_SECONDS ? 0 : seconds;
+}
+
+bool runoff_is_due(const Profile *profile, const Survey *survey, double seconds)
+{
+    Model model;
+    Contest contest;
+    return prepare(&model, &contest, profile, survey, seconds) > 0;
+}
+
 bool runoff_settle(Profile *profile, const Survey *survey, double seconds)
 {
     const int64_t start = now_ns();
-    FlnError ignored;
     Model model;
-    if (model_open(&model, profile, survey->route, survey->settings, survey->workload, 1,
-                   &ignored) < 0)
-        return false;
     Contest contest;
-    contest_decide(&contest, &model, survey->given);
-    if (!contest.needs_runoff || !can_be_timed(&contest, survey->route))
-        return false;
-    if (survey->delays_job && survey->workload->frames > 0) {
-        Prediction prediction;
-        model_predict(&model, contest_choice(&contest), &prediction);
-        seconds = fmin(seconds, JOB_SHARE * prediction.seconds);
-    }
     Gpu *gpu;
-    if (seconds < LEAST_SECONDS + (starter_has_begun(survey->starter) ? 0 : profile->gpu.startup) ||
-        starter_get(survey->starter, &gpu, &ignored) < 0)
+    FlnError ignored;
+    seconds = prepare(&model, &contest, profile, survey, seconds);
+    if (seconds <= 0 || starter_get(survey->starter, &gpu, &ignored) < 0)
         return false;
-    const int finished =
+    const int status =
         hold(&contest, &model, gpu, start + (int64_t)(seconds * NS_A_SECOND), &ignored);
-    if (finished >= 0)
-        contest_record(&contest, &model, profile);
-    return finished > 0 || (!finished && seconds >= ENOUGH_SECONDS);
+    /* Unlike a fault of the machine, the chain's nature will be the same next time. */
+    const bool cannot_loop = status == FLN_ERROR_USAGE;
+    if (status < 0 && !cannot_loop)
+        return false;
+    for (int i = 0; cannot_loop && i < contest.count; i++)
+        contest.contenders[i].timed = 0;
+    contest_record(&contest, &model, profile);
+    const bool all_had_turns = contest.contenders[contest.count - 1].timed > 0;
+    return cannot_loop || status > 0 || (all_had_turns && seconds >= ENOUGH_SECONDS);
 }

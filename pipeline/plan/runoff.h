@@ -4,9 +4,10 @@
 #include "pipeline/plan/contest.h"
 #include "pipeline/plan/survey.h"
 
-/* Adds the times of the job's contenders to the profile, if it lacks them and they can be had
- * within `seconds`. Whatever goes wrong only leaves the choice to the model. Returns whether there
- * are times worth keeping for later jobs. */
+/* Whether the profile lacks the times of the job's contenders, and they can be had in `seconds`. */
+bool runoff_is_due(const Profile *profile, const Survey *survey, double seconds);
+/* Adds them if so. Whatever goes wrong only leaves the choice to the model. Returns whether the
+ * outcome is worth keeping for later jobs. */
 bool runoff_settle(Profile *profile, const Survey *survey, double seconds);
 
 /* Gives a contender's period, or AVERROR(ETIMEDOUT). */
