@@ -141,31 +141,31 @@ static bool can_be_timed(const Contest *contest, const Route *route)
            contest->contenders[0].predicted < SLOWEST_PERIOD;
 }
 
-/* Returns how many of the `seconds` the run-off may take, or 0 if there is to be none. */
-static double prepare(Model *model, Contest *contest, const Profile *profile, const Survey *survey,
-                      double seconds)
+/* Returns whether a run-off is due, and cuts `seconds` to what it may take. */
+static bool prepare(Model *model, Contest *contest, const Profile *profile, const Survey *survey,
+                    double *seconds)
 {
     FlnError ignored;
     if (!survey->given || model_open(model, profile, survey->route, survey->settings,
                                      survey->workload, 1, &ignored) < 0)
-        return 0;
+        return false;
     contest_decide(contest, model, survey->given);
     if (!contest->needs_runoff || !can_be_timed(contest, survey->route))
-        return 0;
+        return false;
     if (survey->delays_job && survey->workload->frames > 0) {
         Prediction prediction;
         model_predict(model, contest_choice(contest), &prediction);
-        seconds = fmin(seconds, JOB_SHARE * prediction.seconds);
+        *seconds = fmin(*seconds, JOB_SHARE * prediction.seconds);
     }
     const double startup = starter_has_begun(survey->starter) ? 0 : profile->gpu.startup;
-    return seconds < startup + LEAST_SECONDS ? 0 : seconds;
+    return *seconds >= startup + LEAST_SECONDS;
 }
 
 bool runoff_is_due(const Profile *profile, const Survey *survey, double seconds)
 {
     Model model;
     Contest contest;
-    return prepare(&model, &contest, profile, survey, seconds) > 0;
+    return prepare(&model, &contest, profile, survey, &seconds);
 }
 
 bool runoff_settle(Profile *profile, const Survey *survey, double seconds)
@@ -175,8 +175,8 @@ bool runoff_settle(Profile *profile, const Survey *survey, double seconds)
     Contest contest;
     Gpu *gpu;
     FlnError ignored;
-    seconds = prepare(&model, &contest, profile, survey, seconds);
-    if (seconds <= 0 || starter_get(survey->starter, &gpu, &ignored) < 0)
+    if (!prepare(&model, &contest, profile, survey, &seconds) ||
+        starter_get(survey->starter, &gpu, &ignored) < 0)
         return false;
     const int status =
         hold(&contest, &model, gpu, start + (int64_t)(seconds * NS_A_SECOND), &ignored);
