@@ -107,9 +107,11 @@ static int measure_at(const Probe *probe, StageCost *cost, FlnError *error)
                        : 0;
     case PROBE_BAND:
         cost->cpu_cached = cost->cpu_small;
-        return cost->cpu_small * operations > 4 * SLOW_FRAME
-                   ? 0
-                   : probe_operation(probe, DEVICE_CPU, 1, &cost->cpu_cached, error);
+        if (cost->cpu_small * operations < 4 * SLOW_FRAME)
+            TRY(probe_operation(probe, DEVICE_CPU, 1, &cost->cpu_cached, error));
+        /* Longer rows never cost more a pixel, unless the band fell out of the cache. */
+        cost->cpu_cached = fmin(cost->cpu_cached, cost->cpu_small);
+        return 0;
     default:
         cost->intensity = stage_intensity(stage);
         cost->cpu_large = cost->cpu_cached;
