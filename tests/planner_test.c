@@ -118,6 +118,16 @@ static void the_model_counts_what_the_engine_does(void **state)
         RESOURCE_CORES);
 }
 
+static void a_contended_link_slows_large_frames(void **state)
+{
+    (void)state;
+    const Model *model = set_up(0, "cas", 3840, 4, (Workload){0});
+    fixture.profile.gpu.link_contention = 0;
+    const double alone = predict_on(model, DEVICE_GPU).chain_period;
+    fixture.profile.gpu.link_contention = 0.5;
+    assert_near(predict_on(model, DEVICE_GPU).chain_period / alone, 1.5, 0.06);
+}
+
 /* Whether the engine is predicted to copy the filter's output into pinned memory. */
 static bool is_staged(const char *chain)
 {
@@ -148,6 +158,7 @@ int main(void)
         cmocka_unit_test(the_search_matches_brute_force),
         cmocka_unit_test(choices_follow_size_length_and_work),
         cmocka_unit_test(the_model_counts_what_the_engine_does),
+        cmocka_unit_test(a_contended_link_slows_large_frames),
         cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     route_close(&fixture.route);

@@ -6,6 +6,7 @@
 
 #include <libavutil/avstring.h>
 
+#include "pipeline/plan/price.h"
 #include "pipeline/plan/probe.h"
 
 /* What a route's calibration leaves for a run-off. */
@@ -76,6 +77,20 @@ static int measure_cpu(Profile *profile, Prober *prober, FlnError *error)
     return measure_scaling(profile, prober, error);
 }
 
+static int measure_contention(GpuProfile *gpu, Prober *prober, FlnError *error)
+{
+    /* Even a link of its own waits this much for batches, which the model counts elsewhere. */
+    static const double USUAL = 1.05;
+    Pace pace;
+    TRY(time_chain(prober, ONE_PLANE, PROBE_LARGE, DEVICE_GPU, 1, &pace, error));
+    const LinkCost up = gpu->ceilings.up[1], down = gpu->ceilings.down[1];
+    const double at_best =
+        price_both_ways(&gpu->ceilings, up.latency + LARGE_PIXELS / up.rate,
+                        down.latency + LARGE_PIXELS / down.rate, up.latency + down.latency);
+    gpu->link_contention = av_clipd(pace.elapsed / (USUAL * at_best) - 1, 0, 1);
+    return 0;
+}
+
 /* Frames this tiny cost only the host's time. */
 static int measure_gpu(GpuProfile *gpu, Prober *prober, double startup, FlnError *error)
 {
@@ -92,7 +107,7 @@ static int measure_gpu(GpuProfile *gpu, Prober *prober, double startup, FlnError
     gpu->group_overhead = fmax(one_plane.elapsed - 2 * gpu->copy_overhead - gpu->stage_overhead,
                                one_plane.elapsed / 10);
     av_strlcpy(gpu->name, gpu_info(prober->gpu)->name, sizeof gpu->name);
-    return 0;
+    return measure_contention(gpu, prober, error);
 }
 
 static int measure_at(const Probe *probe, StageCost *cost, FlnError *error)

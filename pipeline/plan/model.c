@@ -146,7 +146,8 @@ static double add_transit(Tally *tally, Stretch stretch, bool is_upload)
     const VideoFormat *format = is_upload ? stretch_in(stretch) : stretch_out(stretch);
     const double frames = frames_for_each_input(model->route, format);
     const bool pinned = settings_use(&model->settings, OPT_PINNED);
-    const LinkCost link = (is_upload ? gpu->ceilings.up : gpu->ceilings.down)[pinned];
+    LinkCost link = (is_upload ? gpu->ceilings.up : gpu->ceilings.down)[pinned];
+    link.rate /= pinned ? 1 + gpu->link_contention : 1;
     Prediction *prediction = tally->prediction;
     Transit *transit = &prediction->transits[prediction->transit_count++];
     *transit = (Transit){stretch.first + (is_upload ? 0 : stretch.count), is_upload};
@@ -271,16 +272,11 @@ static double time_on_card(const Tally *tally, double workers)
 {
     const Model *model = tally->model;
     const double *load = tally->prediction->load;
-    double link = fmax(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]);
-    if (link > 0 && settings_use(&model->settings, OPT_PINNED)) {
-        /* While both directions are busy they share what the link can do both ways at once, and
-         * each copy starts later. */
-        const Ceilings *ceilings = &model->profile->gpu.ceilings;
-        const double slowing =
-            (ceilings->up[1].rate + ceilings->down[1].rate) / ceilings->both_ways_rate - 1;
-        link += fmin(load[RESOURCE_UPLOAD], load[RESOURCE_DOWNLOAD]) * av_clipd(slowing, 0, 1) +
-                tally->latencies / 4;
-    }
+    const double up = load[RESOURCE_UPLOAD], down = load[RESOURCE_DOWNLOAD];
+    const double link =
+        up + down > 0 && settings_use(&model->settings, OPT_PINNED)
+            ? price_both_ways(&model->profile->gpu.ceilings, up, down, tally->latencies)
+            : fmax(up, down);
     /* Only so many batches are under way, however idle each part of their trip is. */
     const double circling =
         tally->round_trip > 0 ? (tally->round_trip + FILLING * workers) / GPU_BATCHES : 0;

@@ -70,3 +70,11 @@ int price_step(StepCost *cost, const Profile *profile, const Route *route, int i
     cost->in_place = foreign && foreign->in_place > 0;
     return 0;
 }
+
+/* The directions share what the link can do both ways at once, and each copy starts later. */
+double price_both_ways(const Ceilings *ceilings, double up, double down, double latencies)
+{
+    const double slowing =
+        (ceilings->up[1].rate + ceilings->down[1].rate) / ceilings->both_ways_rate - 1;
+    return fmax(up, down) + fmin(up, down) * av_clipd(slowing, 0, 1) + latencies / 4;
+}

@@ -25,3 +25,7 @@ static inline double frames_for_each_input(const Route *route, const VideoFormat
     const bool has_rates = format->frame_rate.num && route->in.frame_rate.num;
     return has_rates ? av_q2d(format->frame_rate) / av_q2d(route->in.frame_rate) : 1;
 }
+
+/* The pinned link's time for copies that would take `up` and `down` seconds on their own. Of those,
+ * `latencies` are not for bytes. */
+double price_both_ways(const Ceilings *ceilings, double up, double down, double latencies);

@@ -11,7 +11,7 @@
 #include "pipeline/placement.h"
 #include "pipeline/trial.h"
 
-static const double ENGINE_SECONDS = 0.008, FOREIGN_SECONDS = 0.06;
+static const double ENGINE_SECONDS = 0.008, LINK_SECONDS = 0.04, FOREIGN_SECONDS = 0.06;
 enum { MOST_OUTPUTS = 16 }; /* of one of libavfilter's filters, for a frame */
 
 int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
@@ -66,7 +66,9 @@ int probe_engine(const Probe *probe, Device device, int threads, Pace *pace, Fln
     placement_fill(probe->route, &trial.placement, device);
     TRY(footage_for(probe, device, &trial.footage, error));
     double fps;
-    const int status = trial_run(&trial, ENGINE_SECONDS, &fps, error);
+    /* A shared link is disturbed in bursts, which a short run would miss. */
+    const bool fills_link = device == DEVICE_GPU && probe->size == PROBE_LARGE;
+    const int status = trial_run(&trial, fills_link ? LINK_SECONDS : ENGINE_SECONDS, &fps, error);
     if (status >= 0) {
         pace->elapsed = 1 / fps;
         pace->busy = json_number_at(json_object_get(trial.split, "split"),

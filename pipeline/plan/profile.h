@@ -71,6 +71,9 @@ typedef struct GpuProfile {
      * each plane that goes up or down. */
     double group_overhead, stage_overhead, copy_overhead;
     Ceilings ceilings;
+    /* How much longer bytes take in a running chain than at the pinned ceilings, which are the
+     * link's best moments: 0.3 is 30%. Other cards may share the link. Optional. */
+    double link_contention;
 } GpuProfile;
 
 typedef struct Profile {

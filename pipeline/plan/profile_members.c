@@ -11,13 +11,14 @@
 typedef struct Member {
     const char *key;
     size_t offset, text_size;
-    bool may_be_zero;
+    bool may_be_zero, is_optional;
 } Member;
 
 // clang-format off
 #define TEXT(Type, name) {#name, offsetof(Type, name), sizeof(((Type *)0)->name)}
 #define POSITIVE(Type, name) {#name, offsetof(Type, name)}
 #define MAYBE_ZERO(Type, name) {#name, offsetof(Type, name), 0, true}
+#define OPTIONAL(Type, name) {#name, offsetof(Type, name), 0, true, true}
 #define CEILING(key, name) {key, offsetof(GpuProfile, ceilings.name)}
 #define LIST(name, Type, members, count, most) \
     {#name, members, offsetof(Profile, name), sizeof(Type), offsetof(Profile, count), most}
@@ -49,6 +50,7 @@ static const Member gpu_members[] = {TEXT(GpuProfile, name),
                                      CEILING("both_ways_rate", both_ways_rate),
                                      CEILING("memory_rate", memory_rate),
                                      CEILING("operation_rate", operation_rate),
+                                     OPTIONAL(GpuProfile, link_contention),
                                      {0}};
 static const Member scaling_members[] = {
     POSITIVE(Scaling, threads), POSITIVE(Scaling, computing), POSITIVE(Scaling, streaming), {0}};
@@ -143,6 +145,8 @@ static int read_object(const Member *member, void *to, const json_t *object, con
 {
     for (; member->key; member++) {
         const json_t *value = json_object_get(object, member->key);
+        if (!value && member->is_optional)
+            continue;
         void *field = (char *)to + member->offset;
         const double number = json_number_value(value);
         const bool is_in_range =
