@@ -59,7 +59,8 @@ typedef struct FlnChain FlnChain;
  *   place, gpu, threads, isa, without   as on the command line
  *   time_base    of the frames' pts, such as "1/90000"; the default is 1/frame_rate
  *   frame_rate   the default is 25
- *   duration     seconds of video to expect, for the planner; by default the clip counts as long
+ *   duration     seconds of video to expect, for the planner; by default the clip counts as long,
+ *                and the first frame may wait up to 3 s while the machine is measured
  *
  * Whatever depends on the frames' format is checked when the first one arrives. */
 FLN_API int fln_chain_open(FlnChain **chain, const char *text, const AVDictionary *options,
