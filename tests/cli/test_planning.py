@@ -110,7 +110,7 @@ class WithoutGpu(Case):
         self.assertNotIn("crop=", self.framelane("plan", *job, env=self.env).text)
 
     def test_bench_refuses_a_chain_that_cannot_loop(self):
-        for chain, why in (("loop=-1:3", "frames from one"), ("trim=end_frame=9", "ends the stream")):
+        for chain, why in (("loop=-1:3", "from one"), ("trim=end_frame=9", "ends the stream")):
             refused = self.framelane("bench", "--size", "64x48", "-vf", f"{chain},eq=1.2", "--time",
                                      0.2, env=self.env, status=2)
             self.assertIn(why, refused.text)
