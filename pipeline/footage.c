@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/ticks.h"
 #include "decode/source.h"
 #include "pipeline/chain.h"
 
@@ -186,6 +187,17 @@ int footage_filter(Footage *filtered, const Footage *footage, const char *text, 
     const int status = filter_frames(filtered, footage, chain, error);
     fln_chain_close(&chain);
     return status;
+}
+
+AVFrame *footage_frame(const Footage *footage, int64_t number)
+{
+    AVFrame *frame = av_frame_clone(footage->frames[number % footage->count]);
+    if (frame) {
+        FRAME_DURATION(frame) =
+            ticks_per_frame(footage->format.frame_rate, footage->format.time_base);
+        frame->pts = number * FRAME_DURATION(frame);
+    }
+    return frame;
 }
 
 void footage_free(Footage *footage)

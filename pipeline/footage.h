@@ -24,5 +24,9 @@ int footage_copy(Footage *copy, const Footage *footage, int count, Allocator all
 int footage_filter(Footage *filtered, const Footage *footage, const char *chain, FlnError *error);
 void footage_free(Footage *footage);
 
+/* A new reference to the endless loop's frame of this number, with its time; NULL if out of memory.
+ */
+AVFrame *footage_frame(const Footage *footage, int64_t number);
+
 /* At 30000/1001 frames a second, with square pixels. */
 VideoFormat footage_format(int width, int height, enum AVPixelFormat pix_fmt, bool interlaced);

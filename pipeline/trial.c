@@ -6,9 +6,7 @@
 #include <libavutil/intreadwrite.h>
 #include <libavutil/murmur3.h>
 
-#include "base/compat.h"
 #include "base/lavfi.h"
-#include "base/ticks.h"
 #include "pipeline/cpu/group.h"
 #include "pipeline/gpu/gpu.h"
 
@@ -22,13 +20,11 @@ typedef struct Loop {
     Engine *engine;
     int64_t sent, received;
     int64_t unfed; /* frames received since one was sent */
-    int64_t ticks; /* of a frame */
 } Loop;
 
 static int loop_open(Loop *loop, Trial *trial, json_t *figures, FlnError *error)
 {
     *loop = (Loop){trial, {trial->settings, NULL, &loop->timings, trial->gpu}};
-    loop->ticks = ticks_per_frame(trial->route->in.frame_rate, trial->route->in.time_base);
     loop->timings.figures = figures;
     loop->timings.time_every_batch = trial->times_every_batch;
     return engine_open(&loop->engine, &loop->context, trial->route, &trial->placement, error);
@@ -37,7 +33,6 @@ static int loop_open(Loop *loop, Trial *trial, json_t *figures, FlnError *error)
 /* Sends a frame if there is room, or the end after `limit`, and otherwise takes one. */
 static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error)
 {
-    const Footage *footage = loop->trial->footage;
     *frame = NULL;
     const int status =
         engine_has_room(loop->engine) ? AVERROR(EAGAIN) : engine_take(loop->engine, frame, error);
@@ -47,12 +42,8 @@ static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error
         return status;
     if (loop->sent == limit)
         return engine_put(loop->engine, NULL, error);
-    AVFrame *next = av_frame_clone(footage->frames[loop->sent % footage->count]);
-    if (!next)
-        return fail_memory(error);
-    next->pts = loop->sent++ * loop->ticks;
-    FRAME_DURATION(next) = loop->ticks;
-    return engine_put(loop->engine, next, error);
+    AVFrame *next = footage_frame(loop->trial->footage, loop->sent++);
+    return next ? engine_put(loop->engine, next, error) : fail_memory(error);
 }
 
 /* Frames leave in bursts: a batch from the card, or one from each worker. Timing a whole number of

@@ -40,12 +40,12 @@ static void make_key(const Model *model, const Placement *placement, char key[KE
                    add_bytes(0, placement->devices, (size_t)route->count * sizeof(Device)));
 }
 
-/* Of the whole job, if the chain takes this many times as long as was predicted. */
-static double seconds_if(const Model *model, const Placement *placement, double factor)
+/* Of the whole job, if the chain has this period. */
+static double seconds_at(const Model *model, const Contender *contender, double period)
 {
     Prediction prediction;
-    model_predict(model, placement, &prediction);
-    return model_job_seconds(model, &prediction, factor * prediction.chain_period);
+    model_predict(model, &contender->placement, &prediction);
+    return model_job_seconds(model, &prediction, period);
 }
 
 static void enter(Contest *contest, const Model *model, const Placement *placement)
@@ -53,11 +53,13 @@ static void enter(Contest *contest, const Model *model, const Placement *placeme
     for (int i = 0; i < contest->count; i++)
         if (placement_equals(&contest->contenders[i].placement, placement))
             return;
-    if (contest->count && WORTHWHILE * seconds_if(model, placement, 1 / DOUBT) >
-                              seconds_if(model, &contest->contenders[0].placement, DOUBT))
-        return;
+    const Contender *favourite = contest->contenders;
     Prediction prediction;
     model_predict(model, placement, &prediction);
+    const double at_best = model_job_seconds(model, &prediction, prediction.chain_period / DOUBT);
+    if (contest->count &&
+        WORTHWHILE * at_best > seconds_at(model, favourite, favourite->predicted * DOUBT))
+        return;
     contest->contenders[contest->count++] = (Contender){*placement, prediction.chain_period};
 }
 
@@ -73,18 +75,14 @@ static void look_up_times(Contest *contest, const Model *model)
     }
 }
 
-static double seconds_as_timed(const Model *model, const Contender *contender)
-{
-    return seconds_if(model, &contender->placement, contender->timed / contender->predicted);
-}
-
 /* A time is only ever compared with another time. */
 static void pick_winner(Contest *contest, const Model *model)
 {
     const Contender *contenders = contest->contenders;
-    double to_beat = contenders[0].timed > 0 ? seconds_as_timed(model, contenders) / CLEAR : 0;
+    double to_beat =
+        contenders[0].timed > 0 ? seconds_at(model, contenders, contenders[0].timed) / CLEAR : 0;
     for (int i = 1; i < contest->count; i++) {
-        const double seconds = seconds_as_timed(model, &contenders[i]);
+        const double seconds = seconds_at(model, &contenders[i], contenders[i].timed);
         if (contenders[i].timed > 0 && seconds < to_beat) {
             to_beat = seconds;
             contest->winner = i;

@@ -80,11 +80,8 @@ int probe_engine(const Probe *probe, Device device, int threads, Pace *pace, Fln
 
 static int put_copy(Segment *segment, const Footage *footage, int64_t number, FlnError *error)
 {
-    AVFrame *frame = av_frame_clone(footage->frames[number % footage->count]);
-    if (!frame)
-        return fail_memory(error);
-    frame->pts = number;
-    return segment->put(segment, frame, error);
+    AVFrame *frame = footage_frame(footage, number);
+    return frame ? segment->put(segment, frame, error) : fail_memory(error);
 }
 
 /* Stops at `most`, since a filter may never run dry. */
@@ -178,13 +175,12 @@ static int keeps_memory(Segment *filter, const Footage *footage, int64_t number,
 {
     if (!filter->has_room(filter))
         return false;
-    AVFrame *frame = av_frame_clone(footage->frames[0]);
+    AVFrame *frame = footage_frame(footage, number);
     if (!frame || (is_its_own && av_frame_make_writable(frame) < 0)) {
         av_frame_free(&frame);
         return fail_memory(error);
     }
     const uintptr_t given = (uintptr_t)frame->data[0];
-    frame->pts = number;
     TRY(filter->put(filter, frame, error));
     frame = NULL;
     const int status = filter->take(filter, &frame, true, error);
@@ -224,7 +220,7 @@ int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost,
     Footage footage;
     Segment *filter = NULL;
     lavfi_rehearse(true);
-    int status = footage_generate(&footage, &step->in, 3, error);
+    int status = footage_generate(&footage, &route->steps[0].in, 3, error);
     if (status >= 0)
         status = foreign_open(&filter, &(Context){*settings, NULL, &timings},
                               (Stretch){route, 0, 1}, error);
