@@ -47,9 +47,7 @@ static Segment **add_link(Engine *engine)
     return &engine->links[engine->count++].segment;
 }
 
-/* Whether some plane of the frames before step `next` gets to the card as it is, perhaps through
- * CPU stages that leave it alone. */
-static bool reaches_card(const Route *route, const Placement *placement, int next)
+bool engine_reaches_card(const Route *route, const Placement *placement, int next)
 {
     for (unsigned kept = ~0U; next < route->count; next++) {
         const Step *step = &route->steps[next];
@@ -110,7 +108,7 @@ static int build(Engine *engine, const Context *context, const Route *route,
         else if (stretch_step(stretch, 0)->kind == STEP_FIELD_ORDER)
             TRY(field_order_open(add_link(engine), context, stretch, error));
         else
-            TRY(open_on_host(engine, context, stretch, reaches_card(route, placement, next),
+            TRY(open_on_host(engine, context, stretch, engine_reaches_card(route, placement, next),
                              error));
         on_card = is_gpu && feeds_gpu && resident;
     }

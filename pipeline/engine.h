@@ -21,3 +21,6 @@ void engine_close(Engine **engine);
 /* How many steps from `first` on run as one segment. */
 int engine_stretch_length(const Route *route, const Placement *placement, const Settings *settings,
                           int first);
+/* Whether some plane of the frames before step `next` gets to the card as it is, perhaps through
+ * CPU stages that leave it alone. Those that the workers make are then pinned. */
+bool engine_reaches_card(const Route *route, const Placement *placement, int next);

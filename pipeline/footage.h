@@ -24,6 +24,12 @@ int footage_copy(Footage *copy, const Footage *footage, int count, Allocator all
 int footage_filter(Footage *filtered, const Footage *footage, const char *chain, FlnError *error);
 void footage_free(Footage *footage);
 
+/* How many frames a loop should have if it is to take about this much memory at most. */
+static inline int footage_frames_within(const VideoFormat *format, size_t bytes)
+{
+    return (int)av_clip64((int64_t)(bytes / FFMAX(format_bytes(format), 1)), 3, FOOTAGE_FRAMES);
+}
+
 /* A new reference to the endless loop's frame of this number, with its time; NULL if out of memory.
  */
 AVFrame *footage_frame(const Footage *footage, int64_t number);

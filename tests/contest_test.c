@@ -93,7 +93,7 @@ typedef enum Outcome { NOT_HELD, GIVEN_UP, TIMED } Outcome;
 /* Who wins is the machine's business. */
 static Outcome settle(const char *chain, Workload workload, double seconds)
 {
-    const Model *model = set_up(0, chain, 64, 1, workload);
+    const Model *model = set_up(0, chain, 128, 1, workload);
     GpuStarter starter = starter_for(0);
     const Survey survey = {model->route, &model->settings, &starter, NULL,
                            &workload,    &fixture.given,   true};

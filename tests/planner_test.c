@@ -128,7 +128,8 @@ static void a_contended_link_slows_large_frames(void **state)
     assert_near(predict_on(model, DEVICE_GPU).chain_period / alone, 1.5, 0.06);
 }
 
-/* Whether the engine is predicted to copy the filter's output into pinned memory. */
+/* Whether the engine is predicted to copy a frame into pinned memory, which takes it longer than
+ * all its other work on a frame of this size. */
 static bool is_staged(const char *chain)
 {
     set_up(0, chain, 1920, 1, (Workload){0});
@@ -140,7 +141,11 @@ static bool is_staged(const char *chain)
     assert_int_equal(
         model_open(model, &fixture.profile, fixture.route, &settings, &(Workload){0}, 1, &error),
         0);
-    return predict_on(model, DEVICE_GPU).bottleneck == RESOURCE_ENGINE;
+    const Prediction prediction = predict_on(model, DEVICE_GPU);
+    double own_work = prediction.load[RESOURCE_ENGINE];
+    for (int i = 0; i < fixture.route->count; i++)
+        own_work -= fixture.route->steps[i].stage ? 0 : prediction.step_seconds[i];
+    return own_work > (double)format_bytes(&fixture.route->in) / fixture.profile.cpu.stream_rate;
 }
 
 static void only_frames_that_libavfilter_makes_are_copied_for_the_card(void **state)
@@ -150,6 +155,56 @@ static void only_frames_that_libavfilter_makes_are_copied_for_the_card(void **st
     assert_false(is_staged("cas,negate,cas"));
     assert_true(is_staged("negate,cas")); /* the decoder still holds its frame */
     assert_true(is_staged("cas,hflip,cas"));
+    assert_true(is_staged("cas@cpu,negate,cas")); /* nothing tells the workers to pin it */
+}
+
+#define CHEAP "eq@cpu=contrast=1.1:saturation=1.1"
+
+static double memory_seconds_a_pixel(const char *chain, int width)
+{
+    const Model *model = set_up(0, chain, width, 4, (Workload){0});
+    return predict_on(model, DEVICE_GPU).load[RESOURCE_MEMORY] / format_pixels(&model->route->in);
+}
+
+static void memory_costs_more_beyond_the_cache_and_after_the_card(void **state)
+{
+    (void)state;
+    const double cached = memory_seconds_a_pixel(CHEAP, 640);
+    assert_near(memory_seconds_a_pixel(CHEAP, 960) / cached, 1, 0.01);
+    assert_true(memory_seconds_a_pixel(CHEAP, 3840) > 1.3 * cached);
+    assert_true(memory_seconds_a_pixel("cas," CHEAP, 640) > 1.3 * cached);
+}
+
+static void a_profile_may_lack_the_rates_of_cached_and_cold_frames(void **state)
+{
+    (void)state;
+    const Model *model = set_up(0, CHEAP, 640, 4, (Workload){0});
+    const double with_rates = predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY];
+    const CpuProfile measured = fixture.profile.cpu;
+    json_t *saved = profile_to_json(&fixture.profile), *cpu = json_object_get(saved, "cpu");
+    assert_int_equal(json_object_del(cpu, "cached_rate") | json_object_del(cpu, "cold_rate"), 0);
+    FlnError error;
+    assert_int_equal(profile_from_json(&fixture.profile, saved, &error), 0);
+    json_decref(saved);
+    assert_near(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] / with_rates,
+                measured.cached_rate / measured.stream_rate, 0.01);
+}
+
+static void passes_agree_on_medians_but_on_the_best_arithmetic(void **state)
+{
+    (void)state;
+    static Profile passes[MAX_PASSES], agreed;
+    static const double figures[] = {2, 3, 1};
+    set_up(0, "cas", 640, 1, (Workload){0});
+    for (int i = 0; i < COUNT_OF(figures); i++) {
+        Profile *pass = &passes[i];
+        *pass = fixture.profile;
+        pass->cpu.stream_rate = pass->stages[1].gpu_large = pass->stages[1].cpu_cached =
+            pass->scaling[1].computing = figures[i];
+    }
+    profile_combine(&agreed, passes, COUNT_OF(figures));
+    assert_true(agreed.cpu.stream_rate == 2 && agreed.stages[1].gpu_large == 2);
+    assert_true(agreed.stages[1].cpu_cached == 1 && agreed.scaling[1].computing == 3);
 }
 
 int main(void)
@@ -159,7 +214,10 @@ int main(void)
         cmocka_unit_test(choices_follow_size_length_and_work),
         cmocka_unit_test(the_model_counts_what_the_engine_does),
         cmocka_unit_test(a_contended_link_slows_large_frames),
-        cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card)};
+        cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card),
+        cmocka_unit_test(memory_costs_more_beyond_the_cache_and_after_the_card),
+        cmocka_unit_test(a_profile_may_lack_the_rates_of_cached_and_cold_frames),
+        cmocka_unit_test(passes_agree_on_medians_but_on_the_best_arithmetic)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     route_close(&fixture.route);
     return failures;

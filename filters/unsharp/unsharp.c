@@ -137,7 +137,7 @@ static double operations(const Stage *stage, int plane)
     return 2 * unsharp_plane(stage, plane)->shift + 6;
 }
 
-static const char *const typical[] = {"3:3:1", "5:5:1", "7:7:1", "11:11:1", NULL};
+static const char *const typical[] = {"3:3:1", "5:5:1", "7:7:1", "9:9:1", "11:11:1", NULL};
 
 const StageClass unsharp_stage = {
     .name = "unsharp",

@@ -9,55 +9,54 @@
 #include "pipeline/plan/price.h"
 #include "pipeline/plan/probe.h"
 
-/* What a route's calibration leaves for a run-off. */
-static const double RUNOFF_SECONDS = 0.7;
-/* A stage that takes this long over a large frame hides its memory traffic, so that is not timed.
- */
-static const double SLOW_FRAME = 0.005;
+/* Seconds of a run. Large frames need longer to settle, and a shared link is disturbed in bursts,
+ * which a short run would miss. */
+static const double BRIEF = 0.01, SETTLED = 0.02, BURSTS = 0.04;
+/* A stage that takes this long over a small frame is not timed on the band as well. */
+static const double SLOW_FRAME = 0.02;
+/* Bytes that STREAMING reads and writes for each pixel. */
+static const double STREAMED = 2 * 1.5;
 
 /* Bound by arithmetic, and by memory. The first two change every plane; the third only luma. */
 #define COMPUTING "cas"
 #define STREAMING "eq=contrast=1.1:saturation=1.1"
 #define ONE_PLANE "eq=contrast=1.1"
 
-static int time_chain(Prober *prober, const char *chain, ProbeSize size, Device device, int threads,
-                      Pace *pace, FlnError *error)
+/* A core's time for a frame says how much the others hinder it, whereas the time between frames in
+ * so short a run would mostly say how soon they woke. */
+static int time_cores(Prober *prober, Scaling *each, FlnError *error)
 {
-    Probe probe;
-    TRY(probe_open(&probe, prober, chain, size, false, error));
-    const int status = probe_engine(&probe, device, threads, pace, error);
-    probe_close(&probe);
-    return status;
+    const int threads = (int)each->threads;
+    Pace computing, streaming;
+    TRY(probe_engine(prober, (Exercise){COMPUTING, "cpu", PROBE_BAND, threads, BRIEF}, &computing,
+                     error));
+    TRY(probe_engine(prober, (Exercise){STREAMING, "cpu", PROBE_LARGE, threads, SETTLED},
+                     &streaming, error));
+    each->computing = 1 / computing.busy;
+    each->streaming = 1 / streaming.busy;
+    return 0;
 }
 
 static int measure_scaling(Profile *profile, Prober *prober, FlnError *error)
 {
     const int most = (int)profile->cpu.threads;
-    Pace computing, streaming;
-    double computing_alone = 0, streaming_alone = 0;
-    for (int threads = 1, before = 0; before < most;
-         before = threads, threads = FFMIN(threads * (most > 32 ? 4 : 2), most)) {
-        TRY(time_chain(prober, COMPUTING "," COMPUTING, PROBE_BAND, DEVICE_CPU, threads, &computing,
-                       error));
-        TRY(time_chain(prober, STREAMING, PROBE_LARGE, DEVICE_CPU, threads, &streaming, error));
-        if (threads == 1) {
-            computing_alone = computing.elapsed;
-            streaming_alone = streaming.elapsed;
-        }
-        profile->scaling[profile->scaling_count++] =
-            (Scaling){threads, fmin(computing_alone / computing.elapsed, threads),
-                      fmin(streaming_alone / streaming.elapsed, threads)};
+    Scaling *first = profile->scaling, *last = first;
+    for (last->threads = 1; last->threads < most; last++)
+        last[1].threads = fmin(last->threads * (most > 32 ? 4 : 2), most);
+    profile->scaling_count = (int)(last - first) + 1;
+    /* From the most threads down, since a large cache takes many rounds to fill. */
+    Scaling best = {0};
+    for (int i = profile->scaling_count; i--;) {
+        TRY(time_cores(prober, &first[i], error));
+        /* Fewer threads never make each of them slower, so that would be a disturbance. */
+        best.computing = first[i].computing = fmax(first[i].computing, best.computing);
+        best.streaming = first[i].streaming = fmax(first[i].streaming, best.streaming);
     }
-    /* More threads never make each of them faster, so a dip below that was a disturbance. */
-    for (Scaling *more = &profile->scaling[profile->scaling_count - 1]; more > profile->scaling;
-         more--) {
-        Scaling *fewer = more - 1;
-        const double share = fewer->threads / more->threads;
-        fewer->computing = fmax(fewer->computing, share * more->computing);
-        fewer->streaming = fmax(fewer->streaming, share * more->streaming);
+    for (Scaling *each = first; each <= last; each++) {
+        each->computing *= each->threads / best.computing;
+        each->streaming *= each->threads / best.streaming;
     }
-    const double bytes = 2 * 1.5; /* a pixel, read and written */
-    profile->cpu.stream_rate = bytes * LARGE_PIXELS / streaming_alone;
+    profile->cpu.stream_rate = STREAMED * LARGE_PIXELS * best.streaming;
     return 0;
 }
 
@@ -70,10 +69,14 @@ static int measure_cpu(Profile *profile, Prober *prober, FlnError *error)
     cpu->threads = FFMIN(host_threads(), MAX_THREADS);
     cpu->cache_bytes = (double)host_cache_bytes();
     Pace pace;
-    TRY(time_chain(prober, STREAMING, PROBE_TINY, DEVICE_CPU, 1, &pace, error));
+    TRY(probe_engine(prober, (Exercise){STREAMING, "cpu", PROBE_TINY, 1, BRIEF}, &pace, error));
     cpu->frame_overhead = fmax(pace.elapsed - pace.busy, pace.elapsed / 10);
-    TRY(time_chain(prober, COMPUTING, PROBE_SMALL, DEVICE_CPU, 1, &pace, error));
+    TRY(probe_engine(prober, (Exercise){COMPUTING, "cpu", PROBE_SMALL, 1, BRIEF}, &pace, error));
     cpu->handover = fmax(pace.elapsed - pace.busy, cpu->frame_overhead);
+    TRY(probe_engine(
+        prober, (Exercise){STREAMING, "cpu", PROBE_SMALL_LOOP, (int)fmin(cpu->threads, 3), BRIEF},
+        &pace, error));
+    cpu->cached_rate = STREAMED * SMALL_PIXELS / pace.busy;
     return measure_scaling(profile, prober, error);
 }
 
@@ -82,24 +85,37 @@ static int measure_contention(GpuProfile *gpu, Prober *prober, FlnError *error)
     /* Even a link of its own waits this much for batches, which the model counts elsewhere. */
     static const double USUAL = 1.05;
     Pace pace;
-    TRY(time_chain(prober, ONE_PLANE, PROBE_LARGE, DEVICE_GPU, 1, &pace, error));
+    TRY(probe_engine(prober, (Exercise){ONE_PLANE, "gpu", PROBE_LARGE, 1, BURSTS}, &pace, error));
     const LinkCost up = gpu->ceilings.up[1], down = gpu->ceilings.down[1];
-    const double at_best =
-        price_both_ways(&gpu->ceilings, up.latency + LARGE_PIXELS / up.rate,
-                        down.latency + LARGE_PIXELS / down.rate, up.latency + down.latency);
+    const double at_best = price_both_ways(&gpu->ceilings, up.latency + LARGE_PIXELS / up.rate,
+                                           down.latency + LARGE_PIXELS / down.rate);
     gpu->link_contention = av_clipd(pace.elapsed / (USUAL * at_best) - 1, 0, 1);
     return 0;
 }
 
+static int measure_cold(CpuProfile *cpu, Prober *prober, FlnError *error)
+{
+    Pace pace;
+    TRY(probe_engine(prober, (Exercise){STREAMING "," STREAMING, "gc", PROBE_LARGE, 1, SETTLED},
+                     &pace, error));
+    cpu->cold_rate = STREAMED * LARGE_PIXELS / pace.busy;
+    return 0;
+}
+
 /* Frames this tiny cost only the host's time. */
+static int time_calls(Prober *prober, const char *chain, Pace *pace, FlnError *error)
+{
+    return probe_engine(prober, (Exercise){chain, "gpu", PROBE_TINY, 1, BRIEF}, pace, error);
+}
+
 static int measure_gpu(GpuProfile *gpu, Prober *prober, double startup, FlnError *error)
 {
     Pace one_plane, one_stage, five_stages;
     TRY(gpu_measure_ceilings(prober->gpu, &gpu->ceilings, error));
-    TRY(time_chain(prober, ONE_PLANE, PROBE_TINY, DEVICE_GPU, 1, &one_plane, error));
-    TRY(time_chain(prober, COMPUTING, PROBE_TINY, DEVICE_GPU, 1, &one_stage, error));
-    TRY(time_chain(prober, COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING,
-                   PROBE_TINY, DEVICE_GPU, 1, &five_stages, error));
+    TRY(time_calls(prober, ONE_PLANE, &one_plane, error));
+    TRY(time_calls(prober, COMPUTING, &one_stage, error));
+    TRY(time_calls(prober, COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING,
+                   &five_stages, error));
     /* Loading kernels, pinning memory and shutting down add about half again. */
     gpu->startup = 1.5 * startup;
     gpu->copy_overhead = fmax(0, one_stage.elapsed - one_plane.elapsed) / 4;
@@ -122,17 +138,13 @@ static int measure_at(const Probe *probe, StageCost *cost, FlnError *error)
                        : 0;
     case PROBE_BAND:
         cost->cpu_cached = cost->cpu_small;
-        if (cost->cpu_small * operations < 4 * SLOW_FRAME)
+        if (cost->cpu_small * operations < SLOW_FRAME)
             TRY(probe_operation(probe, DEVICE_CPU, 1, &cost->cpu_cached, error));
         /* Longer rows never cost more a pixel, unless the band fell out of the cache. */
         cost->cpu_cached = fmin(cost->cpu_cached, cost->cpu_small);
         return 0;
     default:
         cost->intensity = stage_intensity(stage);
-        cost->cpu_large = cost->cpu_cached;
-        /* Three at a time, so that the outputs outgrow the cache as well. */
-        if (cost->cpu_cached * operations < SLOW_FRAME)
-            TRY(probe_operation(probe, DEVICE_CPU, 3, &cost->cpu_large, error));
         if (has_gpu)
             TRY(probe_operation(probe, DEVICE_GPU, LARGE_BATCH, &cost->gpu_large, error));
         return has_gpu ? probe_operation(probe, DEVICE_GPU, 1, &cost->gpu_alone, error) : 0;
@@ -185,8 +197,10 @@ static int measure_once(Profile *profile, const Route *route, Prober *prober, do
 {
     if (!profile->scaling_count)
         TRY(measure_cpu(profile, prober, error));
-    if (prober->gpu && !profile->gpu.name[0])
+    if (prober->gpu && !profile->gpu.name[0]) {
         TRY(measure_gpu(&profile->gpu, prober, startup, error));
+        TRY(measure_cold(&profile->cpu, prober, error));
+    }
     for (int deep = 0; deep < 2; deep++)
         for (const StageClass *const *class = stage_classes; *class; class ++)
             if (is_wanted(profile, route, *class, deep))
@@ -203,10 +217,9 @@ static int measure_passes(Profile passes[MAX_PASSES], const Profile *known, cons
     /* CUDA first: its start would disturb whatever was timed beside it. */
     if (starter)
         TRY(starter_get(starter, &prober->gpu, error));
-    const double limit = MEASURING_SECONDS - (route && starter ? RUNOFF_SECONDS : 0);
     int count = 0;
     for (double latest = 0;
-         !count || (count < MAX_PASSES && seconds_since(start) + latest < limit);) {
+         !count || (count < MAX_PASSES && seconds_since(start) + latest < MEASURING_SECONDS);) {
         const int64_t pass_start = now_ns();
         passes[count] = *known;
         TRY(measure_once(&passes[count++], route, prober, starter ? starter->seconds : 0, error));
@@ -225,7 +238,7 @@ static int measure(Profile *profile, const Route *route, const Settings *setting
     prober.settings.without = 0;
     const int count = measure_passes(passes, profile, route, &prober, starter, error);
     if (count > 0)
-        profile_median(profile, passes, count);
+        profile_combine(profile, passes, count);
     prober_close(&prober);
     av_free(passes);
     return count;

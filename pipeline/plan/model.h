@@ -48,5 +48,3 @@ int model_open(Model *model, const Profile *profile, const Route *route, const S
 void model_predict(const Model *model, const Placement *placement, Prediction *prediction);
 /* What prediction->seconds would be with another period of the chain. */
 double model_job_seconds(const Model *model, const Prediction *prediction, double chain_period);
-/* From 0 to 1 as the workers come to take every core, and leave none for the engine's thread. */
-double model_crowding(const Model *model);

@@ -50,7 +50,6 @@ static int price_stage(StepCost *cost, const Profile *profile, const Stage *stag
     const double frames = cost->rate * (1 + stage->doubles_rate),
                  operations = stage_operations(stage) * scale;
     cost->cpu = frames * operations * operation_on_cpu(&known, stage->in.width * sqrt(scale));
-    cost->cpu_memory = frames * operations * fmax(known.cpu_large - known.cpu_cached, 0);
     price_kernels(cost, &known, operations, format_pixels(&stage->in) * scale, frames);
     return cost->launches = count_launches(stage, error);
 }
@@ -71,10 +70,10 @@ int price_step(StepCost *cost, const Profile *profile, const Route *route, int i
     return 0;
 }
 
-/* The directions share what the link can do both ways at once, and each copy starts later. */
-double price_both_ways(const Ceilings *ceilings, double up, double down, double latencies)
+/* The directions share what the link can do both ways at once. */
+double price_both_ways(const Ceilings *ceilings, double up, double down)
 {
     const double slowing =
         (ceilings->up[1].rate + ceilings->down[1].rate) / ceilings->both_ways_rate - 1;
-    return fmax(up, down) + fmin(up, down) * av_clipd(slowing, 0, 1) + latencies / 4;
+    return fmax(up, down) + fmin(up, down) * av_clipd(slowing, 0, 1);
 }

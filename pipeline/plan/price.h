@@ -7,7 +7,6 @@
 typedef struct StepCost {
     double rate;              /* the step's input frames for each of the chain's */
     double cpu;               /* of one core, with everything in its cache */
-    double cpu_memory;        /* what is added if its input and output come from memory */
     double serial;            /* on the engine's thread, for libavfilter */
     double gpu;               /* in the kernels */
     double gpu_latency;       /* for each batch, whatever its length */
@@ -26,6 +25,5 @@ static inline double frames_for_each_input(const Route *route, const VideoFormat
     return has_rates ? av_q2d(format->frame_rate) / av_q2d(route->in.frame_rate) : 1;
 }
 
-/* The pinned link's time for copies that would take `up` and `down` seconds on their own. Of those,
- * `latencies` are not for bytes. */
-double price_both_ways(const Ceilings *ceilings, double up, double down, double latencies);
+/* The pinned link's time for copies that would take `up` and `down` seconds on their own. */
+double price_both_ways(const Ceilings *ceilings, double up, double down);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include <libavutil/avstring.h>
+
 #include "base/json.h"
 #include "base/lavfi.h"
 #include "base/median.h"
@@ -11,20 +13,30 @@
 #include "pipeline/placement.h"
 #include "pipeline/trial.h"
 
-static const double ENGINE_SECONDS = 0.008, LINK_SECONDS = 0.04, FOREIGN_SECONDS = 0.06;
+static const double FOREIGN_SECONDS = 0.06;
+/* The card's times hardly vary, and each of its batches waits for the link. */
+enum { MOST_BATCHES = 64, STEADY_BATCHES = 4 };
+enum { FOREIGN_BYTES = 40 << 20 };
 enum { MOST_OUTPUTS = 16 }; /* of one of libavfilter's filters, for a frame */
 
 int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
                FlnError *error)
 {
-    static const int sides[PROBE_SIZES][2] = {
-        {64, 32}, {SMALL_WIDTH, SMALL_HEIGHT}, {LARGE_WIDTH, 128}, {LARGE_WIDTH, LARGE_HEIGHT}};
+    static const struct {
+        int width, height, frames;
+    } shapes[PROBE_SIZES] = {{64, 32, 1},
+                             {SMALL_WIDTH, SMALL_HEIGHT, 3},
+                             {LARGE_WIDTH, 128, 1},
+                             {LARGE_WIDTH, LARGE_HEIGHT, FOOTAGE_FRAMES},
+                             {SMALL_WIDTH, SMALL_HEIGHT, FOOTAGE_FRAMES}};
     *probe = (Probe){prober, size, deep};
     Footage *footage = &prober->footage[size][deep];
-    const VideoFormat format = footage_format(
-        sides[size][0], sides[size][1], deep ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P, false);
+    const VideoFormat format =
+        footage_format(shapes[size].width, shapes[size].height,
+                       deep ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P, false);
+    /* Deep frames only time a stage's arithmetic, for which one will do. */
     if (!footage->frames)
-        TRY(footage_generate(footage, &format, size == PROBE_LARGE ? FOOTAGE_FRAMES : 1, error));
+        TRY(footage_generate(footage, &format, deep ? 1 : shapes[size].frames, error));
     ChainSpec spec;
     int status = spec_parse(&spec, chain, error);
     if (status >= 0)
@@ -59,22 +71,30 @@ static int footage_for(const Probe *probe, Device device, const Footage **footag
                : footage_copy(pinned, pageable, 2, gpu_pinned_allocator(prober->gpu), error);
 }
 
-int probe_engine(const Probe *probe, Device device, int threads, Pace *pace, FlnError *error)
+static int run_exercise(const Probe *probe, Exercise exercise, Pace *pace, FlnError *error)
 {
     Trial trial = {probe->route, .settings = probe->prober->settings, .gpu = probe->prober->gpu};
-    trial.settings.threads = threads;
-    placement_fill(probe->route, &trial.placement, device);
-    TRY(footage_for(probe, device, &trial.footage, error));
+    trial.settings.threads = exercise.threads;
+    av_strlcpy(trial.settings.place, exercise.place, sizeof trial.settings.place);
+    TRY(placement_given(probe->route, &trial.settings, &trial.placement, error));
+    TRY(footage_for(probe, trial.placement.devices[0], &trial.footage, error));
     double fps;
-    /* A shared link is disturbed in bursts, which a short run would miss. */
-    const bool fills_link = device == DEVICE_GPU && probe->size == PROBE_LARGE;
-    const int status = trial_run(&trial, fills_link ? LINK_SECONDS : ENGINE_SECONDS, &fps, error);
+    const int status = trial_run(&trial, exercise.seconds, &fps, error);
     if (status >= 0) {
         pace->elapsed = 1 / fps;
         pace->busy = json_number_at(json_object_get(trial.split, "split"),
                                     activity_keys[ACTIVITY_CPU_STAGES]);
     }
     trial_close(&trial);
+    return status;
+}
+
+int probe_engine(Prober *prober, Exercise exercise, Pace *pace, FlnError *error)
+{
+    Probe probe;
+    TRY(probe_open(&probe, prober, exercise.chain, exercise.size, false, error));
+    const int status = run_exercise(&probe, exercise, pace, error);
+    probe_close(&probe);
     return status;
 }
 
@@ -97,14 +117,13 @@ static int discard_output(Segment *segment, int most, FlnError *error)
 }
 
 /* The first batch only warms up, unless it is too slow to repeat. */
-static int time_batches(Segment *group, const Footage *footage, int size, Timings *timings,
-                        double *seconds, FlnError *error)
+static int time_batches(Segment *group, const Footage *footage, int size, int most,
+                        Timings *timings, double *seconds, FlnError *error)
 {
-    enum { MOST_BATCHES = 12 };
     static const double ENOUGH = 0.002, TOO_SLOW = 0.02;
     double times[MOST_BATCHES] = {0}, total = 0;
     int count = 0;
-    for (int sent = 0; count < MOST_BATCHES && total < (count > 1 ? ENOUGH : TOO_SLOW); count++) {
+    for (int sent = 0; count < most && total < (count > 1 ? ENOUGH : TOO_SLOW); count++) {
         timings_reset(timings);
         const Account *account = &timings->stages[0].account;
         /* A deinterlacer holds its first frame back. */
@@ -136,7 +155,9 @@ int probe_operation(const Probe *probe, Device device, int batch, double *second
                      ? gpu_group_open(&group, &context, stretch, false, true, error)
                      : cpu_group_open(&group, &context, NULL, stretch, (Allocator){0}, error);
     if (status >= 0)
-        status = time_batches(group, footage, batch, &timings, seconds, error);
+        status = time_batches(group, footage, batch,
+                              device == DEVICE_GPU ? STEADY_BATCHES : MOST_BATCHES, &timings,
+                              seconds, error);
     if (group)
         group->close(group);
     *seconds /= fmax(stage_operations(stretch_step(stretch, 0)->stage), 1);
@@ -146,7 +167,7 @@ int probe_operation(const Probe *probe, Device device, int batch, double *second
 /* Returns how many frames it sent. */
 static int time_foreign(Segment *filter, const Footage *footage, ForeignCost *cost, FlnError *error)
 {
-    enum { MOST_FRAMES = 64 };
+    enum { MOST_FRAMES = 1024 };
 
     const int64_t start = now_ns(), processor_start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     double times[MOST_FRAMES];
@@ -220,7 +241,8 @@ int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost,
     Footage footage;
     Segment *filter = NULL;
     lavfi_rehearse(true);
-    int status = footage_generate(&footage, &route->steps[0].in, 3, error);
+    int status = footage_generate(&footage, &route->steps[0].in,
+                                  footage_frames_within(&step->in, FOREIGN_BYTES), error);
     if (status >= 0)
         status = foreign_open(&filter, &(Context){*settings, NULL, &timings},
                               (Stretch){route, 0, 1}, error);

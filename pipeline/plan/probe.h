@@ -4,8 +4,14 @@
 #include "pipeline/footage.h"
 #include "pipeline/plan/profile.h"
 
-/* A band is as wide as a large frame, and short enough to stay in a core's cache. */
-typedef enum ProbeSize { PROBE_TINY, PROBE_SMALL, PROBE_BAND, PROBE_LARGE, PROBE_SIZES } ProbeSize;
+typedef enum ProbeSize {
+    PROBE_TINY,
+    PROBE_SMALL, /* three frames, which stay in a core's cache */
+    PROBE_BAND,  /* as wide as a large frame, and short enough to stay there too */
+    PROBE_LARGE,
+    PROBE_SMALL_LOOP, /* a dozen, which stay in the cache that the cores share */
+    PROBE_SIZES,
+} ProbeSize;
 
 /* Start from {settings, gpu}. Frames are made on first use. */
 typedef struct Prober {
@@ -34,7 +40,14 @@ typedef struct Pace {
 } Pace;
 
 /* The whole engine, running. */
-int probe_engine(const Probe *probe, Device device, int threads, Pace *pace, FlnError *error);
+typedef struct Exercise {
+    const char *chain, *place; /* as for -vf and --place */
+    ProbeSize size;
+    int threads;
+    double seconds;
+} Exercise;
+
+int probe_engine(Prober *prober, Exercise exercise, Pace *pace, FlnError *error);
 /* A chain of one stage, on one core or in the kernels alone: seconds for one of its operations,
  * when frames come `batch` at a time, or as many as the card takes. */
 int probe_operation(const Probe *probe, Device device, int batch, double *seconds, FlnError *error);

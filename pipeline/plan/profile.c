@@ -1,5 +1,6 @@
 #include "pipeline/plan/profile.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,7 +37,6 @@ static StageCost cost_between(const StageCost *low, const StageCost *high, doubl
     StageCost cost = *low;
     cost.intensity = intensity;
     cost.cpu_small = of_low * low->cpu_small + of_high * high->cpu_small;
-    cost.cpu_large = of_low * low->cpu_large + of_high * high->cpu_large;
     cost.cpu_cached = of_low * low->cpu_cached + of_high * high->cpu_cached;
     cost.gpu_small = of_low * low->gpu_small + of_high * high->gpu_small;
     cost.gpu_large = of_low * low->gpu_large + of_high * high->gpu_large;
@@ -74,10 +74,9 @@ bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost)
 void foreign_cost_key(const Step *step, int threads, char key[KEY_SIZE])
 {
     char facts[128];
-    const int length =
-        snprintf(facts, sizeof facts, "%s %s %d %d", av_get_pix_fmt_name(step->in.pix_fmt),
-                 av_get_pix_fmt_name(step->out.pix_fmt),
-                 av_log2((unsigned)format_pixels(&step->in)) / 2, threads);
+    const int length = snprintf(
+        facts, sizeof facts, "%s %s %d %d", av_get_pix_fmt_name(step->in.pix_fmt),
+        av_get_pix_fmt_name(step->out.pix_fmt), (int)(2 * log2(format_pixels(&step->in))), threads);
     AVAdler sum = av_adler32_update(1, (const uint8_t *)step->arguments, strlen(step->arguments));
     sum = av_adler32_update(sum, (const uint8_t *)facts, (size_t)length);
     (void)snprintf(key, KEY_SIZE, "%.20s %08x", step->name, sum);

@@ -14,7 +14,7 @@ enum {
     KEY_SIZE = 32,
 };
 
-/* Stages are timed on a frame that stays in a core's cache, and on one that does not. */
+/* Stages are timed at two sizes. */
 enum {
     SMALL_WIDTH = 352,
     SMALL_HEIGHT = 288,
@@ -27,10 +27,10 @@ enum {
 /* One of a stage's typical settings. Costs are for one of stage_operations(). */
 typedef struct StageCost {
     char name[32];
-    double depth;                /* 8 or 10 */
-    double intensity;            /* operations for each sample that it computes */
-    double cpu_small, cpu_large; /* on one thread */
-    double cpu_cached; /* a large frame's rows while they are in the cache, as in a fused group */
+    double depth;     /* 8 or 10 */
+    double intensity; /* operations for each sample that it computes */
+    /* On one thread, and within its cache: a small frame, and a band of a large one. */
+    double cpu_small, cpu_cached;
     double gpu_small, gpu_large; /* in batches */
     double gpu_alone;            /* one large frame at a time */
 } StageCost;
@@ -61,7 +61,9 @@ typedef struct CpuProfile {
     double frame_overhead; /* a group's bookkeeping for one frame */
     double handover;       /* what passing a frame to a worker costs, on either side */
     double cache_bytes;    /* the largest cache; 0 if unknown */
-    double stream_rate;    /* one core, reading and writing frames that are not in its cache */
+    /* One core, reading and writing frames: a dozen large ones; small ones that the cores share
+     * through their cache (optional); and large ones that the card has just written (optional). */
+    double stream_rate, cached_rate, cold_rate;
 } CpuProfile;
 
 typedef struct GpuProfile {
@@ -93,8 +95,8 @@ int profile_from_json(Profile *profile, const json_t *document, FlnError *error)
 int profile_load(Profile *profile, const char *path, FlnError *error);
 int profile_save(const Profile *profile, const char *path, FlnError *error);
 
-/* Each figure's median over profiles that have the same entries. */
-void profile_median(Profile *median, const Profile passes[MAX_PASSES], int count);
+/* Of profiles that have the same entries: each figure's median, or for arithmetic its best. */
+void profile_combine(Profile *agreed, const Profile passes[MAX_PASSES], int count);
 
 /* Between the entries on either side. */
 Scaling profile_scaling(const Profile *profile, double threads);

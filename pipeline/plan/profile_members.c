@@ -1,4 +1,4 @@
-/* A profile figure by figure: its saved form, and the median of several. */
+/* A profile figure by figure: its saved form, and what several passes agree on. */
 #include "pipeline/plan/profile.h"
 
 #include <string.h>
@@ -7,11 +7,15 @@
 
 #include "base/median.h"
 
+/* Which pass to believe. A disturbance can only slow arithmetic, so there it is the best. */
+typedef enum Pick { PICK_MEDIAN, PICK_LEAST, PICK_MOST } Pick;
+
 /* A member of a struct and of its JSON object: text if it has a size, and otherwise a double. */
 typedef struct Member {
     const char *key;
     size_t offset, text_size;
     bool may_be_zero, is_optional;
+    Pick pick;
 } Member;
 
 // clang-format off
@@ -19,6 +23,8 @@ typedef struct Member {
 #define POSITIVE(Type, name) {#name, offsetof(Type, name)}
 #define MAYBE_ZERO(Type, name) {#name, offsetof(Type, name), 0, true}
 #define OPTIONAL(Type, name) {#name, offsetof(Type, name), 0, true, true}
+#define LEAST(Type, name) {#name, offsetof(Type, name), 0, true, .pick = PICK_LEAST}
+#define MOST(Type, name) {#name, offsetof(Type, name), .pick = PICK_MOST}
 #define CEILING(key, name) {key, offsetof(GpuProfile, ceilings.name)}
 #define LIST(name, Type, members, count, most) \
     {#name, members, offsetof(Profile, name), sizeof(Type), offsetof(Profile, count), most}
@@ -31,6 +37,8 @@ static const Member cpu_members[] = {TEXT(CpuProfile, name),
                                      POSITIVE(CpuProfile, handover),
                                      MAYBE_ZERO(CpuProfile, cache_bytes),
                                      POSITIVE(CpuProfile, stream_rate),
+                                     OPTIONAL(CpuProfile, cached_rate),
+                                     OPTIONAL(CpuProfile, cold_rate),
                                      {0}};
 static const Member gpu_members[] = {TEXT(GpuProfile, name),
                                      POSITIVE(GpuProfile, startup),
@@ -53,13 +61,12 @@ static const Member gpu_members[] = {TEXT(GpuProfile, name),
                                      OPTIONAL(GpuProfile, link_contention),
                                      {0}};
 static const Member scaling_members[] = {
-    POSITIVE(Scaling, threads), POSITIVE(Scaling, computing), POSITIVE(Scaling, streaming), {0}};
+    POSITIVE(Scaling, threads), MOST(Scaling, computing), POSITIVE(Scaling, streaming), {0}};
 static const Member stage_members[] = {TEXT(StageCost, name),
                                        POSITIVE(StageCost, depth),
                                        POSITIVE(StageCost, intensity),
-                                       MAYBE_ZERO(StageCost, cpu_small),
-                                       MAYBE_ZERO(StageCost, cpu_large),
-                                       MAYBE_ZERO(StageCost, cpu_cached),
+                                       LEAST(StageCost, cpu_small),
+                                       LEAST(StageCost, cpu_cached),
                                        MAYBE_ZERO(StageCost, gpu_small),
                                        MAYBE_ZERO(StageCost, gpu_large),
                                        MAYBE_ZERO(StageCost, gpu_alone),
@@ -217,7 +224,7 @@ int profile_save(const Profile *profile, const char *path, FlnError *error)
 }
 
 /* `offset` is the object's, within a Profile. */
-static void take_medians(Profile *median, const Profile *passes, int count, const Member *member,
+static void pick_figures(Profile *agreed, const Profile *passes, int count, const Member *member,
                          size_t offset)
 {
     for (; member->key; member++) {
@@ -226,16 +233,19 @@ static void take_medians(Profile *median, const Profile *passes, int count, cons
         double values[MAX_PASSES];
         for (int i = 0; i < count; i++)
             values[i] = *(const double *)((const char *)&passes[i] + offset + member->offset);
-        *(double *)((char *)median + offset + member->offset) = median_sorting(values, count);
+        const double median = median_sorting(values, count);
+        *(double *)((char *)agreed + offset + member->offset) =
+            member->pick == PICK_MEDIAN ? median
+                                        : values[member->pick == PICK_MOST ? count - 1 : 0];
     }
 }
 
-void profile_median(Profile *median, const Profile passes[MAX_PASSES], int count)
+void profile_combine(Profile *agreed, const Profile passes[MAX_PASSES], int count)
 {
-    *median = passes[0];
-    take_medians(median, passes, count, cpu_members, offsetof(Profile, cpu));
-    take_medians(median, passes, count, gpu_members, offsetof(Profile, gpu));
+    *agreed = passes[0];
+    pick_figures(agreed, passes, count, cpu_members, offsetof(Profile, cpu));
+    pick_figures(agreed, passes, count, gpu_members, offsetof(Profile, gpu));
     for (const List *list = lists; list < lists + COUNT_OF(lists); list++)
-        for (int i = 0; i < list_length(median, list); i++)
-            take_medians(median, passes, count, list->members, item_offset(list, (size_t)i));
+        for (int i = 0; i < list_length(agreed, list); i++)
+            pick_figures(agreed, passes, count, list->members, item_offset(list, (size_t)i));
 }

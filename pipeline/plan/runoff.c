@@ -17,7 +17,7 @@ static const double TIE = 0.05;
 static const double LEAST_SECONDS = 0.3, ENOUGH_SECONDS = 1.5;
 /* The most that it may add to a job. */
 static const double JOB_SHARE = 0.03;
-enum { LEAST_ROUNDS = 4, MOST_ROUNDS = 25, FOOTAGE_BYTES = 160 << 20, LEAST_FRAMES = 3 };
+enum { LEAST_ROUNDS = 4, MOST_ROUNDS = 25, FOOTAGE_BYTES = 160 << 20 };
 
 typedef struct Record {
     double periods[MOST_ROUNDS]; /* rising */
@@ -109,8 +109,7 @@ static int make_footage(Arena *arena, FlnError *error)
 {
     const Model *model = arena->model;
     const VideoFormat *format = &model->route->in;
-    const int count = av_clip((int)(FOOTAGE_BYTES / FFMAX(format_bytes(format), 1)), LEAST_FRAMES,
-                              FOOTAGE_FRAMES);
+    const int count = footage_frames_within(format, FOOTAGE_BYTES);
     TRY(footage_generate(&arena->pageable, format, count, error));
     if (model->workload.input_is_pageable || !settings_use(&model->settings, OPT_PINNED))
         return 0;

@@ -19,10 +19,7 @@ double search_score(const Model *model, const Placement *placement)
     int changes = 0;
     for (int i = 1; i < model->route->count; i++)
         changes += placement->devices[i] != placement->devices[i - 1];
-    const double crowded =
-        prediction.load[RESOURCE_WORKERS] * (1 + 0.2 * sqrt(model_crowding(model)));
-    return prediction.seconds * fmax(crowded / prediction.period, 1) *
-           (1 + 0.01 * prediction.transit_count + 0.02 * changes);
+    return prediction.seconds * (1 + 0.01 * prediction.transit_count + 0.02 * changes);
 }
 
 static void shortlist_offer(Shortlist *list, const Placement *placement, double score)

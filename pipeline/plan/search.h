@@ -15,7 +15,7 @@ typedef struct Shortlist {
 } Shortlist;
 
 /* What the search minimises: the predicted time, and more where a prediction is less sure. That is
- * for each trip to the card, and for workers that have little time and few cores to spare. */
+ * for each trip to the card, and for each change of device. */
 double search_score(const Model *model, const Placement *placement);
 /* Ways to decide the steps that are DEVICE_ANY; there is at least one. With more than
  * `exhaustive_steps` of them, it moves one run of neighbours at a time for as long as that helps.

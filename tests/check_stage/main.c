@@ -147,7 +147,7 @@ static void check_typical(const Run *run)
         assert_non_null(stage);
         const double intensity = stage_operations(stage) / stage->out.width / stage->out.height;
         print_message("%s: %.1f operations a pixel\n", chain, intensity);
-        assert_true(fabs(intensity - before) > before / 4);
+        assert_true(fabs(intensity - before) > before / 10);
         before = intensity;
         stage_close(&stage);
     }

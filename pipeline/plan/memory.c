@@ -1,0 +1,126 @@
+#include "pipeline/plan/memory.h"
+
+#include <math.h>
+
+#include "pipeline/cpu/group.h"
+#include "pipeline/engine.h"
+#include "pipeline/footage.h"
+
+/* Fitted, as those in model.c are. */
+/* A write against the mean of it and a read. It costs more, since the line is fetched first. */
+static const double WRITING = 1.5;
+/* How much of a buffer has left the cache by the time that the card or libavfilter returns it. */
+static const double RETURNED_COLD = 0.3;
+/* Calibration's cold frames are only read; cold writes cost more. */
+static const double COLDEST = 1.5;
+/* What a lone worker keeps in its own cache. */
+static const double CORE_CACHE_BYTES = 3.4e6;
+/* With this many bytes in use, stream_rate holds. A byte's cost begins to rise at the KNEE of that
+ * or of a smaller cache, and stops rising at the FARTHEST. */
+static const double STREAMED_BYTES = 84e6, KNEE = 0.8, FARTHEST = 4.5;
+
+Traffic memory_traffic(Stretch stretch, int index, unsigned from_card, bool leaves)
+{
+    const Stage *stage = stretch_step(stretch, index)->stage;
+    Traffic traffic = {(double)stage->state_size / 2};
+    for (int plane = 0; plane < stage->in.planes; plane++) {
+        bool is_first = true, is_last = true;
+        for (int i = 0; i < stretch.count; i++)
+            if (i != index && stage_writes(stretch_step(stretch, i)->stage, plane))
+                *(i < index ? &is_first : &is_last) = false;
+        double read = 0, written = 0;
+        if (is_first && stage->rows[plane])
+            read = (2 - WRITING) * (double)plane_bytes(&stage->in, plane);
+        if (is_last && stage_writes(stage, plane))
+            written = WRITING * (double)plane_bytes(&stage->out, plane);
+        traffic.bytes += read + written;
+        traffic.cold += (from_card >> plane & 1) * read + leaves * RETURNED_COLD * written;
+    }
+    return traffic;
+}
+
+static bool is_on_host(const Route *route, const Placement *placement, int index)
+{
+    return index >= 0 && index < route->count && placement->devices[index] != DEVICE_GPU;
+}
+
+/* The batches on either side, where the host has a hand in them. */
+static double bytes_around_card(const Model *model, const Placement *placement, Stretch stretch,
+                                int plane)
+{
+    const Route *route = model->route;
+    const double batched = GPU_BATCHES * gpu_batch_size(&model->settings, stretch),
+                 growth = frames_for_each_input(route, stretch_out(stretch)) /
+                          frames_for_each_input(route, stretch_in(stretch));
+    double bytes = 0;
+    if (is_on_host(route, placement, stretch.first - 1))
+        bytes += batched * (double)plane_bytes(stretch_in(stretch), plane);
+    if (is_on_host(route, placement, stretch.first + stretch.count))
+        bytes += batched * growth * (double)plane_bytes(stretch_out(stretch), plane);
+    return bytes;
+}
+
+/* A plane that nothing touches takes no room in any cache, and nor does what a crop leaves out. */
+static double plane_bytes_in_use(const Model *model, const Placement *placement, int plane)
+{
+    const Route *route = model->route;
+    double bytes = 0;
+    bool is_decoded = true;
+    for (Stretch stretch = {route}; stretch.first < route->count; stretch.first += stretch.count) {
+        stretch.count = engine_stretch_length(route, placement, &model->settings, stretch.first);
+        if (plane >= stretch_in(stretch)->planes)
+            continue;
+        if (placement->devices[stretch.first] == DEVICE_GPU) {
+            if (gpu_plane_crosses(stretch, plane)) {
+                bytes += bytes_around_card(model, placement, stretch, plane);
+                is_decoded = false;
+            }
+            continue;
+        }
+        bool is_written = false;
+        for (int i = 0; i < stretch.count; i++) {
+            const Step *step = stretch_step(stretch, i);
+            if (step->stage ? !step->stage->rows[plane] : model->steps[stretch.first].passes_on)
+                continue;
+            bytes += is_decoded * FOOTAGE_FRAMES * (double)plane_bytes(&step->in, plane);
+            is_decoded = false;
+            is_written |= step->stage && stage_writes(step->stage, plane);
+        }
+        bytes += is_written * cpu_group_depth(model->settings.threads) *
+                 (double)plane_bytes(stretch_out(stretch), plane);
+    }
+    return bytes;
+}
+
+static bool has_lone_worker(const Model *model, const Placement *placement)
+{
+    for (int i = 0; i < model->route->count; i++)
+        if (placement->devices[i] == DEVICE_GPU ||
+            (!model->route->steps[i].stage && !model->steps[i].passes_on))
+            return false;
+    return model->settings.threads == 1;
+}
+
+/* From 0 at `from` to 1 at `to`, by ratios. */
+static double way_between(double bytes, double from, double to)
+{
+    return av_clipd(log(bytes / from) / log(to / from), 0, 1);
+}
+
+MemoryCost memory_cost(const Model *model, const Placement *placement)
+{
+    double held = 1;
+    for (int plane = 0; plane < MAX_PLANES; plane++)
+        held += model->scale * plane_bytes_in_use(model, placement, plane);
+    const CpuProfile *cpu = &model->profile->cpu;
+    const double streamed = 1 / cpu->stream_rate, cached = 1 / fmax(cpu->cached_rate, 1 / streamed),
+                 cold = COLDEST * fmax(streamed, cpu->cold_rate > 0 ? 1 / cpu->cold_rate : 0),
+                 room = fmin(cpu->cache_bytes > 0 ? cpu->cache_bytes : INFINITY, STREAMED_BYTES);
+    MemoryCost cost = {cached, cached, cold};
+    cost.usual += (streamed - cached) * way_between(held, KNEE * room, STREAMED_BYTES) +
+                  (cold - streamed) * way_between(held, STREAMED_BYTES, FARTHEST * STREAMED_BYTES);
+    if (has_lone_worker(model, placement))
+        cost.usual /= 1 + pow(CORE_CACHE_BYTES / held, 2);
+    cost.cached = fmin(cost.cached, cost.usual);
+    return cost;
+}

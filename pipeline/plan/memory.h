@@ -1,0 +1,30 @@
+/* What the workers pay to reach their frames. That depends on where the frames are: in the shared
+ * cache if the chain has few bytes in use, and beyond it otherwise or after a trip to the card. */
+#pragma once
+
+#include "pipeline/plan/model.h"
+
+/* Seconds of one core for a byte. */
+typedef struct MemoryCost {
+    double cached; /* at best */
+    double usual;  /* with as many bytes in use as this placement has */
+    double cold;
+} MemoryCost;
+
+MemoryCost memory_cost(const Model *model, const Placement *placement);
+
+/* Bytes that a stage moves for an output frame, beyond what its neighbours in a group keep in the
+ * core's cache. */
+typedef struct Traffic {
+    double bytes;
+    double cold; /* of those */
+} Traffic;
+
+/* `from_card` has a bit for each plane of the group's input that was downloaded. A group's output
+ * `leaves` if its next reader is not a worker. */
+Traffic memory_traffic(Stretch stretch, int index, unsigned from_card, bool leaves);
+
+static inline double traffic_seconds(Traffic traffic, const MemoryCost *cost)
+{
+    return (traffic.bytes - traffic.cold) * cost->usual + traffic.cold * cost->cold;
+}

@@ -1,0 +1,285 @@
+#include "pipeline/plan/tally.h"
+
+#include "pipeline/cpu/group.h"
+#include "pipeline/cpu/schedule.h"
+#include "pipeline/engine.h"
+#include "pipeline/placement.h"
+#include "pipeline/plan/memory.h"
+
+/* Fitted, as those in model.c are. */
+/* A stage among others, against the same stage alone on one frame. */
+static const double AMONG_OTHERS = 1.1;
+/* Arithmetic hides the wait for the shared cache, but not this much of a longer one. */
+static const double UNHIDDEN = 0.7;
+/* In handovers: waking a worker, waking one that slept through a batch, and passing on a state. */
+static const double WAKING = 1.6, WAKING_LATE = 2.7, PASSING_STATE = 1.2;
+/* How much of a frame stays in the cache of the core that libavfilter read it on. */
+static const double LENT_BYTES = 250e3;
+/* What libavfilter pays for a byte from the card, against the workers. */
+static const double FOREIGN_COLD = 0.4;
+/* A copy into pinned memory, against streaming its bytes once. */
+static const double STAGING = 2.9;
+/* A stage's bookkeeping for the card in a real chain, against that in calibration's. */
+static const double BOOKKEEPING = 1.15;
+/* A download into a running chain's many buffers, against calibration's few. */
+static const double SCATTERED = 1.15;
+
+typedef struct Walk {
+    const Model *model;
+    const Placement *placement;
+    Prediction *prediction;
+    MemoryCost memory;
+    /* Planes at this point of the chain that are not pinned, that the decoder still holds, and that
+     * the card wrote. */
+    unsigned pageable, borrowed, from_card;
+    Tally sums;
+} Walk;
+
+typedef enum Origin { ORIGIN_PAGEABLE, ORIGIN_PINNED, ORIGIN_CARD } Origin;
+
+static void renew_planes(Walk *walk, unsigned planes, Origin origin)
+{
+    walk->pageable = origin == ORIGIN_PAGEABLE ? walk->pageable | planes : walk->pageable & ~planes;
+    walk->from_card = origin == ORIGIN_CARD ? walk->from_card | planes : walk->from_card & ~planes;
+    walk->borrowed &= ~planes;
+}
+
+static double bytes_of(const Walk *walk, const VideoFormat *format, unsigned planes)
+{
+    size_t bytes = 0;
+    for (int plane = 0; plane < format->planes; plane++)
+        bytes += planes >> plane & 1 ? plane_bytes(format, plane) : 0;
+    return walk->model->scale * (double)bytes;
+}
+
+static void add_to_engine(Walk *walk, double seconds)
+{
+    walk->prediction->load[RESOURCE_ENGINE] += seconds;
+    walk->sums.serial_work += seconds;
+}
+
+/* Seconds of one core. `beyond` is the part of `memory` that the shared cache would have saved. */
+typedef struct Effort {
+    double computing, memory, beyond;
+} Effort;
+
+static const Scaling ONE_CORE = {1, 1, 1};
+
+static double effort_seconds(Effort effort, Scaling cores)
+{
+    return together(effort.computing / cores.computing + UNHIDDEN * effort.beyond / cores.streaming,
+                    effort.memory / cores.streaming);
+}
+
+static bool is_foreign(const Model *model, int index)
+{
+    return index < model->route->count && !model->route->steps[index].stage &&
+           !model->steps[index].passes_on;
+}
+
+static unsigned planes_written(Stretch stretch)
+{
+    unsigned planes = 0;
+    for (int i = 0; i < stretch.count; i++)
+        for (int plane = 0; plane < stretch_out(stretch)->planes; plane++)
+            planes |= (unsigned)stage_writes(stretch_step(stretch, i)->stage, plane) << plane;
+    return planes;
+}
+
+/* Also shares the group's time among its steps. */
+static Effort weigh_cpu_group(const Walk *walk, Stretch stretch)
+{
+    const Model *model = walk->model;
+    const int next = stretch.first + stretch.count;
+    const double frames = frames_for_each_input(model->route, stretch_out(stretch));
+    const bool leaves = is_foreign(model, next) ||
+                        (next < model->route->count ? walk->placement->devices[next] == DEVICE_GPU
+                                                    : model->route->to_card);
+    double *seconds = &walk->prediction->step_seconds[stretch.first], memory[MAX_STEPS];
+    Effort effort = {0};
+    for (int i = 0; i < stretch.count; i++) {
+        const Traffic traffic = memory_traffic(stretch, i, walk->from_card, leaves);
+        memory[i] = frames * model->scale * traffic_seconds(traffic, &walk->memory);
+        seconds[i] = AMONG_OTHERS * model->steps[stretch.first + i].cpu;
+        effort.computing += seconds[i];
+        effort.memory += memory[i];
+        effort.beyond +=
+            fmax(memory[i] - frames * model->scale * traffic.bytes * walk->memory.cached, 0);
+    }
+    /* A lone worker finds its old lines still in its cache, and must claim each back in turn. */
+    if (model->settings.threads == 1 && is_foreign(model, next)) {
+        const double claiming =
+            frames * walk->memory.cold *
+            fmin(bytes_of(walk, stretch_out(stretch), planes_written(stretch)), LENT_BYTES);
+        seconds[stretch.count - 1] += claiming;
+        effort.computing += claiming;
+    }
+    const double waiting = effort_seconds(effort, ONE_CORE) - effort.computing;
+    for (int i = 0; effort.memory > 0 && i < stretch.count; i++)
+        seconds[i] += waiting * memory[i] / effort.memory;
+    return effort;
+}
+
+/* The share of a frame's work in its longest strip. Narrow chroma rows take more than theirs. */
+static double strip_share(const Stage *stage, double scale)
+{
+    const double rows = schedule_strip_rows(stage, 0) / (stage->out.height * sqrt(scale));
+    return fmin(rows, 1) *
+           pow((double)plane_bytes(&stage->out, 0) / (double)format_bytes(&stage->out), 2);
+}
+
+static void add_to_workers(Walk *walk, Stretch stretch, Effort effort, double handovers)
+{
+    const Model *model = walk->model;
+    const Scaling workers = profile_scaling(model->profile, model->settings.threads);
+    walk->sums.work += effort_seconds(effort, ONE_CORE);
+    walk->sums.workers += effort_seconds(effort, workers);
+    walk->prediction->load[RESOURCE_WORKERS] += effort.computing / workers.computing;
+    walk->prediction->load[RESOURCE_MEMORY] += effort.memory / workers.streaming;
+    for (int i = 0; model->settings.threads > 1 && i < stretch.count; i++) {
+        const Stage *stage = stretch_step(stretch, i)->stage;
+        const double strip = model->steps[stretch.first + i].cpu * strip_share(stage, model->scale);
+        if (stage->state_size)
+            walk->sums.following = fmax(walk->sums.following, strip + PASSING_STATE * handovers);
+    }
+    const bool has_batches = placement_uses_gpu(model->route, walk->placement);
+    add_to_engine(walk, (has_batches ? WAKING_LATE : WAKING) * handovers);
+}
+
+static void add_cpu_group(Walk *walk, Stretch stretch)
+{
+    const Route *route = walk->model->route;
+    const CpuProfile *cpu = &walk->model->profile->cpu;
+    const Effort effort = weigh_cpu_group(walk, stretch);
+    const double frames = frames_for_each_input(route, stretch_out(stretch)),
+                 work = effort_seconds(effort, ONE_CORE);
+    add_to_engine(walk, frames * cpu->frame_overhead);
+    if (work < frames * seconds_of(CPU_HANDOVER_NS))
+        add_to_engine(walk, work);
+    else
+        add_to_workers(walk, stretch, effort, frames * cpu->handover);
+    const bool is_pinned =
+        engine_reaches_card(route, walk->placement, stretch.first + stretch.count);
+    renew_planes(walk, planes_written(stretch), is_pinned ? ORIGIN_PINNED : ORIGIN_PAGEABLE);
+}
+
+/* Returns its time on the link. */
+static double add_transit(Walk *walk, Stretch stretch, bool is_upload)
+{
+    const Model *model = walk->model;
+    const GpuProfile *gpu = &model->profile->gpu;
+    const VideoFormat *format = is_upload ? stretch_in(stretch) : stretch_out(stretch);
+    const double frames = frames_for_each_input(model->route, format);
+    const bool pinned = settings_use(&model->settings, OPT_PINNED);
+    LinkCost link = (is_upload ? gpu->ceilings.up : gpu->ceilings.down)[pinned];
+    if (pinned)
+        link.rate /= (1 + gpu->link_contention) * (is_upload ? 1 : SCATTERED);
+    Prediction *prediction = walk->prediction;
+    Transit *transit = &prediction->transits[prediction->transit_count++];
+    *transit = (Transit){stretch.first + (is_upload ? 0 : stretch.count), is_upload};
+    unsigned crossing = 0;
+    for (int plane = 0; plane < format->planes; plane++) {
+        if (settings_use(&model->settings, OPT_RESIDENT) && !gpu_plane_crosses(stretch, plane))
+            continue;
+        /* The rows' padding travels with them. */
+        const double padded =
+            model->scale * (double)plane_pitch(format, plane) * plane_height(format, plane);
+        crossing |= 1U << plane;
+        transit->seconds += frames * (link.latency + padded / link.rate);
+        add_to_engine(walk, frames * gpu->copy_overhead);
+    }
+    transit->bytes = frames * bytes_of(walk, format, crossing);
+    prediction->load[is_upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD] += transit->seconds;
+    /* The host does a pageable copy itself, and first moves a stray frame into pinned memory. */
+    if (!pinned)
+        add_to_engine(walk, transit->seconds);
+    else if (is_upload && walk->pageable & crossing)
+        add_to_engine(walk, STAGING * frames * bytes_of(walk, format, ~0U) /
+                                model->profile->cpu.stream_rate);
+    renew_planes(walk, crossing, ORIGIN_CARD);
+    return transit->seconds;
+}
+
+static void add_gpu_group(Walk *walk, Stretch stretch)
+{
+    const Model *model = walk->model;
+    const Route *route = model->route;
+    const GpuProfile *gpu = &model->profile->gpu;
+    const double inputs = model->steps[stretch.first].rate,
+                 batches = inputs / gpu_batch_size(&model->settings, stretch);
+    double *load = walk->prediction->load;
+    const double engine_before = load[RESOURCE_ENGINE];
+    double link = 0, kernels = 0, host = inputs * gpu->group_overhead;
+    if (!route->from_card || stretch.first > route_first_placed(route))
+        link += add_transit(walk, stretch, true);
+    for (int i = 0; i < stretch.count; i++) {
+        const Step *step = stretch_step(stretch, i);
+        const StepCost *cost = &model->steps[stretch.first + i];
+        kernels += walk->prediction->step_seconds[stretch.first + i] =
+            cost->gpu + batches * cost->gpu_latency;
+        /* Holding on to its neighbours doubles a frame's bookkeeping. */
+        host += frames_for_each_input(route, &step->out) * BOOKKEEPING * gpu->stage_overhead *
+                (1 + step->stage->reads_neighbours);
+        if (!settings_use(&model->settings, OPT_GRAPH))
+            host += batches * cost->launches * gpu->ceilings.launch_queued;
+    }
+    if (stretch.first + stretch.count < route->count || !route->to_card)
+        link += add_transit(walk, stretch, false);
+    load[RESOURCE_KERNELS] += kernels;
+    add_to_engine(walk, host);
+
+    const double sending = load[RESOURCE_ENGINE] - engine_before,
+                 waking = batches * gpu->ceilings.launch_waited;
+    Tally *sums = &walk->sums;
+    sums->sending += sending;
+    sums->batch = fmax(sums->batch, frames_for_each_input(route, stretch_out(stretch)) / batches);
+    if (settings_use(&model->settings, OPT_OVERLAP))
+        sums->round_trip = fmax(sums->round_trip, link + kernels + waking + sending);
+    else
+        load[RESOURCE_ENGINE] +=
+            kernels + waking + (settings_use(&model->settings, OPT_PINNED) ? link : 0);
+}
+
+static void add_foreign(Walk *walk, int index)
+{
+    const Model *model = walk->model;
+    const StepCost *cost = &model->steps[index];
+    const VideoFormat *in = &model->route->steps[index].in;
+    const double cold = cost->passes_on ? 0
+                                        : FOREIGN_COLD * walk->memory.cold * cost->rate *
+                                              bytes_of(walk, in, walk->from_card),
+                 seconds = cost->serial + cold / model->settings.threads;
+    walk->prediction->load[RESOURCE_ENGINE] += walk->prediction->step_seconds[index] = seconds;
+    walk->sums.foreign += seconds;
+    walk->sums.serial_work += cost->cpu + cold;
+    if (cost->passes_on)
+        return;
+    walk->from_card = 0;
+    if (!cost->in_place || walk->borrowed & ((1U << in->planes) - 1))
+        renew_planes(walk, ~0U, ORIGIN_PAGEABLE);
+}
+
+Tally tally_placement(const Model *model, const Placement *placement, Prediction *prediction)
+{
+    const Route *route = model->route;
+    Walk walk = {model,
+                 placement,
+                 prediction,
+                 memory_cost(model, placement),
+                 .pageable = model->workload.input_is_pageable ? ~0U : 0,
+                 .borrowed = ~0U};
+    if (route->from_card && !placement_starts_on_gpu(route, placement))
+        add_transit(&walk, (Stretch){route, 0, 0}, false);
+    for (Stretch stretch = {route}; stretch.first < route->count; stretch.first += stretch.count) {
+        stretch.count = engine_stretch_length(route, placement, &model->settings, stretch.first);
+        if (placement->devices[stretch.first] == DEVICE_GPU)
+            add_gpu_group(&walk, stretch);
+        else if (stretch_step(stretch, 0)->stage)
+            add_cpu_group(&walk, stretch);
+        else
+            add_foreign(&walk, stretch.first);
+    }
+    if (route->to_card && (!route->count || placement->devices[route->count - 1] != DEVICE_GPU))
+        add_transit(&walk, (Stretch){route, route->count, 0}, true);
+    return walk.sums;
+}
