@@ -105,6 +105,9 @@ static void the_model_counts_what_the_engine_does(void **state)
     assert_int_equal(
         predict_on(set_up(0, "cas,cas@cpu,cas", 1920, 4, (Workload){0}), DEVICE_GPU).transit_count,
         4);
+    assert_int_equal(
+        predict_on(set_up(0, "yadif=1,yadif=1", 1920, 4, (Workload){0}), DEVICE_GPU).transit_count,
+        2);
     assert_near(
         predict_on(set_up(0, "unsharp", 1920, 4, (Workload){0}), DEVICE_GPU).transits[0].bytes,
         1920 * 1080, 0.5);
@@ -128,9 +131,9 @@ static void a_contended_link_slows_large_frames(void **state)
     assert_near(predict_on(model, DEVICE_GPU).chain_period / alone, 1.5, 0.06);
 }
 
-/* Whether the engine is predicted to copy a frame into pinned memory, which takes it longer than
- * all its other work on a frame of this size. */
-static bool is_staged(const char *chain)
+/* The engine's own time for a frame, in passes over that frame's bytes. Only a copy into pinned
+ * memory takes more than one. */
+static double engine_passes(const char *chain)
 {
     set_up(0, chain, 1920, 1, (Workload){0});
     FlnError error;
@@ -145,17 +148,20 @@ static bool is_staged(const char *chain)
     double own_work = prediction.load[RESOURCE_ENGINE];
     for (int i = 0; i < fixture.route->count; i++)
         own_work -= fixture.route->steps[i].stage ? 0 : prediction.step_seconds[i];
-    return own_work > (double)format_bytes(&fixture.route->in) / fixture.profile.cpu.stream_rate;
+    return own_work * fixture.profile.cpu.stream_rate / (double)format_bytes(&fixture.route->in);
 }
 
 static void only_frames_that_libavfilter_makes_are_copied_for_the_card(void **state)
 {
     (void)state;
-    assert_false(is_staged("setpts=PTS,cas"));
-    assert_false(is_staged("cas,negate,cas"));
-    assert_true(is_staged("negate,cas")); /* the decoder still holds its frame */
-    assert_true(is_staged("cas,hflip,cas"));
-    assert_true(is_staged("cas@cpu,negate,cas")); /* nothing tells the workers to pin it */
+    assert_true(engine_passes("setpts=PTS,cas") < 1);
+    assert_true(engine_passes("cas,negate,cas") < 1);
+    assert_true(engine_passes("negate,cas") > 1);         /* the decoder still holds its frame */
+    assert_true(engine_passes("cas@cpu,negate,cas") > 1); /* nothing tells the workers to pin it */
+    const double once = engine_passes("cas,hflip,cas");
+    assert_true(once > 1);
+    /* The copy takes the chroma too, though only luma crosses at first. */
+    assert_true(engine_passes("hflip,unsharp,unsharp@cpu,hue=s=2") < 1.5 * once);
 }
 
 #define CHEAP "eq@cpu=contrast=1.1:saturation=1.1"
@@ -173,6 +179,17 @@ static void memory_costs_more_beyond_the_cache_and_after_the_card(void **state)
     assert_near(memory_seconds_a_pixel(CHEAP, 960) / cached, 1, 0.01);
     assert_true(memory_seconds_a_pixel(CHEAP, 3840) > 1.3 * cached);
     assert_true(memory_seconds_a_pixel("cas," CHEAP, 640) > 1.3 * cached);
+}
+
+static void a_small_cache_is_soon_outgrown(void **state)
+{
+    (void)state;
+    const Model *model = set_up(0, CHEAP, 960, 4, (Workload){0});
+    const CpuProfile *cpu = &fixture.profile.cpu;
+    const double roomy = predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY];
+    fixture.profile.cpu.cache_bytes = 2 << 20;
+    assert_near(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] / roomy,
+                cpu->cached_rate / cpu->stream_rate, 0.01);
 }
 
 static void a_profile_may_lack_the_rates_of_cached_and_cold_frames(void **state)
@@ -216,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_contended_link_slows_large_frames),
         cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card),
         cmocka_unit_test(memory_costs_more_beyond_the_cache_and_after_the_card),
+        cmocka_unit_test(a_small_cache_is_soon_outgrown),
         cmocka_unit_test(a_profile_may_lack_the_rates_of_cached_and_cold_frames),
         cmocka_unit_test(passes_agree_on_medians_but_on_the_best_arithmetic)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);

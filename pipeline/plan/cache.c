@@ -66,8 +66,9 @@ static void locate(Cache *cache, const Settings *settings)
 static void load(const Cache *cache, Profile *profile)
 {
     FlnError ignored;
+    /* A figure that a saved profile may lack can be measured here. */
     if (!cache->exists || profile_load(profile, cache->path, &ignored) < 0 ||
-        cache->has_driver != !!profile->gpu.name[0])
+        profile->cpu.cached_rate <= 0 || cache->has_driver != !!profile->gpu.name[0])
         memset(profile, 0, sizeof *profile);
 }
 

@@ -13,7 +13,7 @@ static const double WRITING = 1.5;
 static const double RETURNED_COLD = 0.3;
 /* Calibration's cold frames are only read; cold writes cost more. */
 static const double COLDEST = 1.5;
-/* What a lone worker keeps in its own cache. */
+/* What a lone worker keeps in its own cache, at most. */
 static const double CORE_CACHE_BYTES = 3.4e6;
 /* With this many bytes in use, stream_rate holds. A byte's cost begins to rise at the KNEE of that
  * or of a smaller cache, and stops rising at the FARTHEST. */
@@ -82,6 +82,7 @@ static double plane_bytes_in_use(const Model *model, const Placement *placement,
             const Step *step = stretch_step(stretch, i);
             if (step->stage ? !step->stage->rows[plane] : model->steps[stretch.first].passes_on)
                 continue;
+            /* A decoder is taken to cycle through as many frames as bench does. */
             bytes += is_decoded * FOOTAGE_FRAMES * (double)plane_bytes(&step->in, plane);
             is_decoded = false;
             is_written |= step->stage && stage_writes(step->stage, plane);
@@ -102,9 +103,9 @@ static bool has_lone_worker(const Model *model, const Placement *placement)
 }
 
 /* From 0 at `from` to 1 at `to`, by ratios. */
-static double way_between(double bytes, double from, double to)
+static double way_between(double held, double from, double to)
 {
-    return av_clipd(log(bytes / from) / log(to / from), 0, 1);
+    return av_clipd(log(held / from) / log(to / from), 0, 1);
 }
 
 MemoryCost memory_cost(const Model *model, const Placement *placement)
@@ -117,10 +118,11 @@ MemoryCost memory_cost(const Model *model, const Placement *placement)
                  cold = COLDEST * fmax(streamed, cpu->cold_rate > 0 ? 1 / cpu->cold_rate : 0),
                  room = fmin(cpu->cache_bytes > 0 ? cpu->cache_bytes : INFINITY, STREAMED_BYTES);
     MemoryCost cost = {cached, cached, cold};
-    cost.usual += (streamed - cached) * way_between(held, KNEE * room, STREAMED_BYTES) +
+    cost.usual += (streamed - cached) *
+                      way_between(held, KNEE * room, fmin(FARTHEST * room, STREAMED_BYTES)) +
                   (cold - streamed) * way_between(held, STREAMED_BYTES, FARTHEST * STREAMED_BYTES);
     if (has_lone_worker(model, placement))
-        cost.usual /= 1 + pow(CORE_CACHE_BYTES / held, 2);
+        cost.usual /= 1 + pow(fmin(CORE_CACHE_BYTES, room / FARTHEST) / held, 2);
     cost.cached = fmin(cost.cached, cost.usual);
     return cost;
 }

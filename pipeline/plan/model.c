@@ -34,6 +34,8 @@ static double on_all_cores(const Model *model, double work)
 
 static double time_on_workers(const Model *model, const Tally *tally)
 {
+    if (tally->work <= 0)
+        return 0;
     const double unhindered =
         fmax(tally->workers, on_all_cores(model, tally->work + tally->serial_work));
     return tally->following > 0
@@ -65,8 +67,9 @@ static double time_in_chain(const Model *model, const Tally *tally, const double
     const double workers = time_on_workers(model, tally), card = time_on_card(model, tally, load);
     const double busiest =
         together(workers + time_run_dry(model, tally), together(card, load[RESOURCE_ENGINE]));
-    const double starved = fmin(tally->foreign, workers) * STARVING_WORKERS * crowding(model) +
-                           fmin(tally->foreign, card) * STARVING_CARD;
+    const double starved =
+        fmin(tally->foreign, tally->workers) * STARVING_WORKERS * crowding(model) +
+        fmin(tally->foreign, card) * STARVING_CARD;
     return fmax(busiest + starved, model->profile->cpu.frame_overhead);
 }
 

@@ -39,7 +39,7 @@ typedef struct Prediction {
     double startup;
     double seconds;                 /* the whole job, or one frame of an endless one */
     double step_seconds[MAX_STEPS]; /* with fusion, on the step's device */
-    Transit transits[2 * MAX_STEPS];
+    Transit transits[2 * MAX_STEPS + 2];
     int transit_count;
 } Prediction;
 

@@ -39,7 +39,6 @@ typedef struct Pace {
     double busy;    /* of the cores together, on its pixels */
 } Pace;
 
-/* The whole engine, running. */
 typedef struct Exercise {
     const char *chain, *place; /* as for -vf and --place */
     ProbeSize size;
@@ -47,6 +46,7 @@ typedef struct Exercise {
     double seconds;
 } Exercise;
 
+/* The whole engine, running. */
 int probe_engine(Prober *prober, Exercise exercise, Pace *pace, FlnError *error);
 /* A chain of one stage, on one core or in the kernels alone: seconds for one of its operations,
  * when frames come `batch` at a time, or as many as the card takes. */

@@ -191,13 +191,26 @@ static double add_transit(Walk *walk, Stretch stretch, bool is_upload)
     transit->bytes = frames * bytes_of(walk, format, crossing);
     prediction->load[is_upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD] += transit->seconds;
     /* The host does a pageable copy itself, and first moves a stray frame into pinned memory. */
-    if (!pinned)
+    if (!pinned) {
         add_to_engine(walk, transit->seconds);
-    else if (is_upload && walk->pageable & crossing)
+    } else if (is_upload && walk->pageable & crossing) {
         add_to_engine(walk, STAGING * frames * bytes_of(walk, format, ~0U) /
                                 model->profile->cpu.stream_rate);
+        renew_planes(walk, ~0U, ORIGIN_PINNED);
+    }
     renew_planes(walk, crossing, ORIGIN_CARD);
     return transit->seconds;
+}
+
+/* Whether frames reach this step, or the chain's end, from the card and without leaving it. */
+static bool stay_on_card(const Walk *walk, int index)
+{
+    const Route *route = walk->model->route;
+    const Device *devices = walk->placement->devices;
+    return settings_use(&walk->model->settings, OPT_RESIDENT) &&
+           (index > route_first_placed(route) ? devices[index - 1] == DEVICE_GPU
+                                              : route->from_card) &&
+           (index < route->count ? devices[index] == DEVICE_GPU : route->to_card);
 }
 
 static void add_gpu_group(Walk *walk, Stretch stretch)
@@ -210,7 +223,7 @@ static void add_gpu_group(Walk *walk, Stretch stretch)
     double *load = walk->prediction->load;
     const double engine_before = load[RESOURCE_ENGINE];
     double link = 0, kernels = 0, host = inputs * gpu->group_overhead;
-    if (!route->from_card || stretch.first > route_first_placed(route))
+    if (!stay_on_card(walk, stretch.first))
         link += add_transit(walk, stretch, true);
     for (int i = 0; i < stretch.count; i++) {
         const Step *step = stretch_step(stretch, i);
@@ -223,7 +236,7 @@ static void add_gpu_group(Walk *walk, Stretch stretch)
         if (!settings_use(&model->settings, OPT_GRAPH))
             host += batches * cost->launches * gpu->ceilings.launch_queued;
     }
-    if (stretch.first + stretch.count < route->count || !route->to_card)
+    if (!stay_on_card(walk, stretch.first + stretch.count))
         link += add_transit(walk, stretch, false);
     load[RESOURCE_KERNELS] += kernels;
     add_to_engine(walk, host);
@@ -268,7 +281,7 @@ Tally tally_placement(const Model *model, const Placement *placement, Prediction
                  memory_cost(model, placement),
                  .pageable = model->workload.input_is_pageable ? ~0U : 0,
                  .borrowed = ~0U};
-    if (route->from_card && !placement_starts_on_gpu(route, placement))
+    if (route->from_card && !stay_on_card(&walk, route_first_placed(route)))
         add_transit(&walk, (Stretch){route, 0, 0}, false);
     for (Stretch stretch = {route}; stretch.first < route->count; stretch.first += stretch.count) {
         stretch.count = engine_stretch_length(route, placement, &model->settings, stretch.first);
@@ -279,7 +292,7 @@ Tally tally_placement(const Model *model, const Placement *placement, Prediction
         else
             add_foreign(&walk, stretch.first);
     }
-    if (route->to_card && (!route->count || placement->devices[route->count - 1] != DEVICE_GPU))
+    if (route->to_card && !stay_on_card(&walk, route->count))
         add_transit(&walk, (Stretch){route, route->count, 0}, true);
     return walk.sums;
 }

@@ -86,6 +86,11 @@ class WithoutGpu(Case):
         profile.write_bytes(stored[:200])
         self.assertGreater(self.document(*job, env=self.env)["predicted_fps"], 0)
         self.assertEqual(json.loads(profile.read_text())["kind"], "profile")
+        lacking = json.loads(stored)
+        del lacking["cpu"]["cached_rate"]
+        profile.write_text(json.dumps(lacking))
+        self.document(*job, env=self.env)
+        self.assertGreater(json.loads(profile.read_text())["cpu"]["cached_rate"], 0)
         self.document(*job, env=self.env | {"XDG_CACHE_HOME": "/dev/null/none"})
 
     def test_bench_sweeps_and_ranks(self):
