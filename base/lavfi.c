@@ -39,17 +39,6 @@ bool lavfi_has_option(const char *name, Nearest *nearest)
                                  AV_OPT_SEARCH_CHILDREN | AV_OPT_SEARCH_FAKE_OBJ));
 }
 
-bool lavfi_names_file(const char *name)
-{
-    const AVFilter *filter = avfilter_get_by_name(name);
-    const AVClass *class = filter ? filter->priv_class : NULL;
-    for (const AVOption *option = NULL; class && (option = av_opt_next(&class, option));)
-        if (option->type == AV_OPT_TYPE_STRING &&
-            (strstr(option->name, "file") || !strcmp(option->name, "result")))
-            return true;
-    return false;
-}
-
 static bool takes(const AVFilter *filter, enum AVMediaType type)
 {
     return avfilter_filter_pad_count(filter, 0) && avfilter_pad_get_type(filter->inputs, 0) == type;

@@ -9,9 +9,6 @@
 /* Whether the filter has the option nearest->word. Offers its other options as candidates. */
 bool lavfi_has_option(const char *filter, Nearest *nearest);
 
-/* Whether one of its options names a file, which it may well write. */
-bool lavfi_names_file(const char *filter);
-
 /* While this thread only times filters, what they say of its frames is not for the user. */
 void lavfi_rehearse(bool is_on);
 bool lavfi_is_rehearsing(void);

@@ -11,10 +11,10 @@ static int save_profile(Job *job, const char *path, FlnError *error)
         return fail_memory(error);
     GpuStarter starter = starter_for(job->settings.gpu);
     console_status("measuring this machine");
-    int status = profile_of_this_machine(
-        profile, &(Survey){NULL, &job->settings, &starter, &console_log}, error);
-    /* These are for particular chains, which are the user's own business. */
-    profile->foreign_count = profile->timed_count = 0;
+    int status =
+        profile_of_this_machine(profile, NULL, &job->settings, &starter, &console_log, error);
+    /* libavfilter's costs are for particular chains, which are the user's own business. */
+    profile->foreign_count = 0;
     if (status >= 0)
         status = profile_save(profile, path, error);
     console_status("%s", "");

@@ -7,6 +7,7 @@
 #include "pipeline/plan/break_even.h"
 #include "pipeline/plan/cache.h"
 #include "pipeline/plan/explain.h"
+#include "pipeline/plan/search.h"
 #include "pipeline/session.h"
 
 typedef struct Planning {
@@ -70,8 +71,7 @@ static int resolve_imagined(Planning *planning, FlnError *error)
     return chain_resolve(planning->chain, &format, false, &planning->route, error);
 }
 
-static int load_profile(Planning *planning, Settings *settings, const Placement *given,
-                        FlnError *error)
+static int load_profile(Planning *planning, Settings *settings, FlnError *error)
 {
     const char *machine = job_own(planning->job, "machine"),
                *threads = job_own(planning->job, "threads");
@@ -81,10 +81,8 @@ static int load_profile(Planning *planning, Settings *settings, const Placement 
         settings->threads = (int)profile->cpu.threads;
     TRY(threads ? settings_set(settings, "threads", threads, error) : 0);
     if (!machine)
-        return profile_of_this_machine(profile,
-                                       &(Survey){planning->route, settings, &planning->starter,
-                                                 &console_log, &planning->workload, given},
-                                       error);
+        return profile_of_this_machine(profile, planning->route, settings, &planning->starter,
+                                       &console_log, error);
     const int borrowed = calibrate_foreign(profile, planning->route, settings, error);
     if (borrowed > 0)
         log_notice(&console_log, "libavfilter's filters and conversions are not in a profile, so "
@@ -101,25 +99,6 @@ static void print_transfers(const json_t *plan, size_t before)
             printf("  %-12s %-6s %9.3f  %.2f MB\n", json_text_at(transfer, "direction"), "link",
                    json_number_at(transfer, "predicted_ms"),
                    json_number_at(transfer, "bytes") / 1e6);
-}
-
-static void print_contenders(const json_t *plan)
-{
-    const json_t *contenders = json_object_get(plan, "contenders"), *each;
-    const bool is_timed = json_is_true(json_object_get(plan, "timed"));
-    if (json_array_size(contenders) < 2)
-        return;
-    printf("\nToo close for the model to call%s:\n  %-12s %13s%s\n",
-           is_timed ? "" : " (\"bench --place all\" would time them)", "placement", "predicted fps",
-           is_timed ? "     timed fps" : "");
-    size_t index;
-    json_array_foreach(contenders, index, each) {
-        printf("  %-12s %13.0f", json_text_at(each, "placement"),
-               json_number_at(each, "predicted_fps"));
-        if (is_timed && json_is_number(json_object_get(each, "timed_fps")))
-            printf(" %13.0f", json_number_at(each, "timed_fps"));
-        printf("\n");
-    }
 }
 
 static void print_break_even(const json_t *limits)
@@ -151,8 +130,7 @@ static void print_plan(const json_t *plan)
            json_number_at(plan, "threads"), *gpu ? gpu : "no GPU");
     if (json_is_true(json_object_get(machine, "modelled")))
         printf("This profile is modelled, not measured. %s\n", json_text_at(machine, "derivation"));
-    printf("Placement %s, for %s. Figures are predicted, unless marked as timed.\n\n"
-           "  %-12s %-6s %9s\n",
+    printf("Placement %s, for %s. Every figure is predicted.\n\n  %-12s %-6s %9s\n",
            json_text_at(plan, "placement"), json_text_at(plan, "input"), "step", "device",
            "ms/frame");
     size_t index;
@@ -174,7 +152,6 @@ static void print_plan(const json_t *plan)
            json_text_at(plan, "reason"));
     json_array_foreach(stages, index, stage)
         printf("  %s\n", json_text_at(stage, "reason"));
-    print_contenders(plan);
     print_break_even(json_object_get(plan, "break_even"));
     if (*json_text_at(plan, "suggestion"))
         printf("\n%s\n", json_text_at(plan, "suggestion"));
@@ -192,9 +169,9 @@ static int plan(Planning *planning, FlnError *error)
         planning->workload.frames =
             FFMAX(1, (double)duration / AV_TIME_BASE * av_q2d(route->in.frame_rate));
     }
-    Placement given;
+    Placement given, placement;
     TRY(placement_given(route, &settings, &given, error));
-    TRY(load_profile(planning, &settings, &given, error));
+    TRY(load_profile(planning, &settings, error));
     if (placement_uses_gpu(route, &given) && !planning->profile.gpu.name[0]) {
         Gpu *gpu;
         if (job_own(job, "machine") || starter_get(&planning->starter, &gpu, error) >= 0)
@@ -205,11 +182,11 @@ static int plan(Planning *planning, FlnError *error)
     }
     TRY(model_open(&planning->model, &planning->profile, route, &settings, &planning->workload, 1,
                    error));
-    Contest contest;
-    contest_decide(&contest, &planning->model, &given);
-    json_t *document = json_with(explain_plan(&planning->model, &given, &contest), "break_even",
+    placement = given;
+    search_placement(&planning->model, &placement, EXHAUSTIVE_STEPS);
+    json_t *document = json_with(explain_plan(&planning->model, &given, &placement), "break_even",
                                  break_even_points(&planning->model, &given));
-    if (planning->may_suggest_nvdec && placement_starts_on_gpu(route, contest_choice(&contest)))
+    if (planning->may_suggest_nvdec && placement_starts_on_gpu(route, &placement))
         document = json_with(
             document, "suggestion",
             json_string(

@@ -10,7 +10,7 @@
 #include "cli/subject.h"
 #include "pipeline/placement.h"
 #include "pipeline/plan/cache.h"
-#include "pipeline/plan/contest.h"
+#include "pipeline/plan/search.h"
 
 typedef struct List {
     char items[MAX_LIST][80];
@@ -159,28 +159,17 @@ static int enter_all(Heat *heat, const Placement *given, FlnError *error)
     return 0;
 }
 
-static Placement choose(const Model *model, const Placement *given)
-{
-    Contest contest;
-    contest_decide(&contest, model, given);
-    return *contest_choice(&contest);
-}
-
 static int add_heat(Sweep *sweep, Profile *profile, int size, Settings settings, const List *places,
-                    bool may_run_off, FlnError *error)
+                    FlnError *error)
 {
     const Route *route = sweep->routes[size];
     Model model;
     Placement given = {0};
     Heat heat = {sweep, &model, &sweep->footage[size], .first = sweep->race.count};
-    const Workload endless = {0};
-    TRY(placement_given(route, &settings, &given, error));
-    TRY(profile_of_this_machine(profile,
-                                &(Survey){route, &settings, &sweep->starter, &console_log, &endless,
-                                          may_run_off ? &given : NULL},
-                                error));
-    TRY(model_open(&model, profile, route, &settings, &endless, 1, error));
-    heat.planned = choose(&model, &given);
+    TRY(profile_of_this_machine(profile, route, &settings, &sweep->starter, &console_log, error));
+    TRY(model_open(&model, profile, route, &settings, &(Workload){0}, 1, error));
+    TRY(placement_given(route, &settings, &heat.planned, error));
+    search_placement(&model, &heat.planned, EXHAUSTIVE_STEPS);
     for (int i = 0; i < places->count; i++) {
         const char *place = places->items[i];
         const bool is_all = !strcmp(place, "all");
@@ -191,7 +180,7 @@ static int add_heat(Sweep *sweep, Profile *profile, int size, Settings settings,
         if (is_all && !profile->gpu.name[0])
             log_notice(&console_log, "there is no usable GPU, so only the CPU is timed.");
         if (!is_all)
-            given = choose(&model, &given);
+            search_placement(&model, &given, EXHAUSTIVE_STEPS);
         TRY(is_all ? enter_all(&heat, &given, error) : enter(&heat, &given, error));
     }
     return 0;
@@ -203,18 +192,13 @@ static int add_heats(Sweep *sweep, Profile *profile, FlnError *error)
     TRY(read_list(sweep->job, "threads", ", ", &threads, error));
     TRY(read_list(sweep->job, "without", "/ ", &withouts, error));
     TRY(read_list(sweep->job, "place", ", ", &places, error));
-    /* A sweep has no time for a run-off in each heat, and named placements need none. */
-    bool may_run_off = false;
-    for (int i = 0; sweep->size_count * threads.count * withouts.count == 1 && i < places.count;
-         i++)
-        may_run_off |= !*places.items[i] || av_match_name(places.items[i], "auto,all");
     for (int size = 0; size < sweep->size_count; size++) {
         for (int i = 0; i < threads.count * withouts.count; i++) {
             Settings settings = sweep->job->settings;
             const char *count = threads.items[i / withouts.count];
             TRY(*count ? settings_set(&settings, "threads", count, error) : 0);
             TRY(settings_set(&settings, "without", withouts.items[i % withouts.count], error));
-            TRY(add_heat(sweep, profile, size, settings, &places, may_run_off, error));
+            TRY(add_heat(sweep, profile, size, settings, &places, error));
         }
     }
     return 0;

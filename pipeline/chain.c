@@ -182,7 +182,6 @@ static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
     const VideoFormat format = format_of(chain, frame);
     tear_down(chain);
     TRY(chain_resolve(chain, &format, frame->format == AV_PIX_FMT_CUDA, &chain->route, error));
-    chain->config.workload.is_under_way = chain->has_output;
     if (!chain->has_output) {
         chain->has_output = true;
         chain->output = chain->route->out;

@@ -121,11 +121,9 @@ static int run_settled(Loop *loop, Rhythm rhythm, double seconds, int64_t *frame
     const Gpu *gpu = loop->trial->gpu;
     for (int tries = 0; tries < TRIES; tries++) {
         timings_reset(&loop->timings);
-        const int64_t allocations = gpu ? gpu_allocations(gpu) : 0, received = loop->received,
-                      start = now_ns();
+        const int64_t allocations = gpu ? gpu_allocations(gpu) : 0, start = now_ns();
         TRY(run_bursts(loop, rhythm, 1, seconds, frames, error));
         *fps = (double)*frames / seconds_since(start);
-        loop->trial->yield = (double)(loop->received - received) / (double)*frames;
         if (!gpu || gpu_allocations(gpu) == allocations)
             break;
     }

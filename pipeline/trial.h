@@ -15,7 +15,6 @@ typedef struct Trial {
     int64_t deadline; /* by now_ns(), past which a run fails with ETIMEDOUT; 0 for none */
 
     json_t *split;   /* timings_json() for one input frame of the latest run */
-    double yield;    /* frames out for each frame in, in that run */
     json_t *figures; /* what stats found during trial_checksum() */
 } Trial;
 

@@ -9,8 +9,7 @@ if(FLN_HAVE_CUDA)
     add_subdirectory(standin)
 endif()
 
-add_library(support STATIC support/clips.c support/filtering.c support/pictures.c
-    support/planning.c)
+add_library(support STATIC support/clips.c support/filtering.c support/pictures.c)
 target_link_libraries(support PUBLIC study PkgConfig::CMOCKA)
 target_compile_definitions(support PUBLIC FLN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

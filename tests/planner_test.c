@@ -2,13 +2,54 @@
 #include "tests/support.h"
 
 #include <math.h>
+#include <string.h>
 
 #include <libavutil/avstring.h>
 
+#include "pipeline/footage.h"
 #include "pipeline/placement.h"
 #include "pipeline/plan/calibrate.h"
 #include "pipeline/plan/search.h"
-#include "tests/support/planning.h"
+
+static const char *const machines[] = {"h100-host", "2009-quad-core-gtx260", "desktop-rtx4060"};
+
+typedef struct Fixture {
+    Profile profile;
+    Route *route;
+    Model model;
+    Placement given;
+} Fixture;
+
+static Fixture fixture;
+
+static const Model *set_up(int machine, const char *chain, int width, int threads,
+                           Workload workload)
+{
+    char path[512] = FLN_SOURCE_DIR "/samples/profiles/";
+    av_strlcatf(path, sizeof path, "%s.json", machines[machine]);
+    const Settings settings = {"auto", 0, threads};
+    ChainSpec spec;
+    FlnError error;
+    route_close(&fixture.route);
+    fixture.given = (Placement){0};
+    if (profile_load(&fixture.profile, path, &error) < 0 || spec_parse(&spec, chain, &error) < 0 ||
+        route_open(&fixture.route,
+                   &(RouteRequest){&spec, .in = footage_format(width, width / 32 * 18,
+                                                               AV_PIX_FMT_YUV420P, true)},
+                   &error) < 0 ||
+        placement_given(fixture.route, &settings, &fixture.given, &error) < 0 ||
+        model_open(&fixture.model, &fixture.profile, fixture.route, &settings, &workload, 1,
+                   &error) < 0)
+        fail_msg("%s: %s", chain, error.message);
+    spec_free(&spec);
+    return &fixture.model;
+}
+
+static void assert_near(double value, double expected, double tolerance)
+{
+    if (!(fabs(value - expected) <= tolerance))
+        fail_msg("%g is not %g", value, expected);
+}
 
 static double brute_force(const Model *model)
 {
@@ -28,13 +69,8 @@ static double brute_force(const Model *model)
 
 static double search_with(const Model *model, int exhaustive_steps)
 {
-    Shortlist list;
-    search_placements(model, &fixture.given, exhaustive_steps, &list);
-    for (int i = 1; i < list.count; i++)
-        assert_true(search_score(model, &list.placements[i - 1]) <=
-                        search_score(model, &list.placements[i]) &&
-                    !placement_equals(&list.placements[i - 1], &list.placements[i]));
-    const Placement placement = list.placements[0];
+    Placement placement = fixture.given;
+    search_placement(model, &placement, exhaustive_steps);
     for (int i = 0; i < model->route->count; i++)
         assert_true(placement.devices[i] && (!fixture.given.devices[i] ||
                                              placement.devices[i] == fixture.given.devices[i]));
@@ -65,11 +101,20 @@ static void the_search_matches_brute_force(void **state)
                         stages[random_next(&random) % COUNT_OF(stages)]);
         const Workload workload = {round % 2 ? 0 : 1 << random_next(&random) % 14};
         const int width = 160 << random_next(&random) % 4, threads = 1 << random_next(&random) % 4;
-        const Model *model = set_up(round % MACHINES, chain, width, threads, workload);
+        const Model *model = set_up(round % COUNT_OF(machines), chain, width, threads, workload);
         const double best = brute_force(model);
         if (search_with(model, EXHAUSTIVE_STEPS) != best || search_with(model, 0) > 1.05 * best)
             fail_msg("%s: the search missed the best placement", chain);
     }
+}
+
+static void assert_places(const Model *model, const char *expected)
+{
+    Placement placement = fixture.given;
+    char letters[MAX_STAGES + 1];
+    search_placement(model, &placement, EXHAUSTIVE_STEPS);
+    placement_letters(model->route, &placement, letters);
+    assert_string_equal(letters, expected);
 }
 
 static void choices_follow_size_length_and_work(void **state)

@@ -35,10 +35,6 @@ void gpu_release(Gpu **gpu)
 {
 }
 
-void gpu_free_spares(Gpu *gpu)
-{
-}
-
 int64_t gpu_allocations(const Gpu *gpu)
 {
     return 0;

@@ -32,8 +32,6 @@ Gpu *gpu_retain(Gpu *gpu);
 void gpu_release(Gpu **gpu);
 const GpuInfo *gpu_info(const Gpu *gpu);
 Allocator gpu_pinned_allocator(Gpu *gpu);
-/* Released memory is kept for reuse, until this. */
-void gpu_free_spares(Gpu *gpu);
 /* How often the driver has been asked for memory, which is slow. */
 int64_t gpu_allocations(const Gpu *gpu);
 

@@ -3,21 +3,13 @@
 #include <math.h>
 
 #include "pipeline/placement.h"
-#include "pipeline/plan/contest.h"
+#include "pipeline/plan/search.h"
 
-/* At another size, nothing has been timed. */
-static bool favours_gpu(const Model *model, const Placement *given)
+static bool chooses_gpu(const Model *model, const Placement *given, int exhaustive_steps)
 {
-    Shortlist shortlist;
-    search_placements(model, given, EXHAUSTIVE_STEPS / 2, &shortlist);
-    return placement_uses_gpu(model->route, shortlist.placements);
-}
-
-static bool chooses_gpu(const Model *model, const Placement *given)
-{
-    Contest contest;
-    contest_decide(&contest, model, given);
-    return placement_uses_gpu(model->route, contest_choice(&contest));
+    Placement best = *given;
+    search_placement(model, &best, exhaustive_steps);
+    return placement_uses_gpu(model->route, &best);
 }
 
 /* Every size in the chain grows in proportion, from 32x18 to 8192x4608. */
@@ -38,7 +30,7 @@ static json_t *flips_by_size(const Model *model, const Placement *given)
             json_decref(flips);
             return NULL;
         }
-        const bool uses_gpu = favours_gpu(&resized, given);
+        const bool uses_gpu = chooses_gpu(&resized, given, EXHAUSTIVE_STEPS / 2);
         if (step && uses_gpu != before && step - latest < BRIEF) {
             json_array_remove(flips, json_array_size(flips) - 1);
             latest = -BRIEF;
@@ -61,7 +53,8 @@ static double flip_by_length(const Model *model, const Placement *given)
     double too_short = 0, long_enough = LONGEST;
     while (long_enough - too_short > 1) {
         other.workload.frames = floor((too_short + long_enough) / 2);
-        *(chooses_gpu(&other, given) ? &long_enough : &too_short) = other.workload.frames;
+        *(chooses_gpu(&other, given, EXHAUSTIVE_STEPS) ? &long_enough : &too_short) =
+            other.workload.frames;
     }
     return long_enough < LONGEST ? long_enough : NAN;
 }

@@ -11,7 +11,6 @@
 #include <libavutil/avstring.h>
 
 #include "base/file.h"
-#include "pipeline/plan/runoff.h"
 
 enum { LOCK_TRIES = 100, LOCK_PAUSE_US = 50000 };
 
@@ -80,43 +79,35 @@ int profile_from_cache(Profile *profile, const Route *route, const Settings *set
     return calibration_is_needed(profile, route) ? AVERROR(ENOENT) : 0;
 }
 
-static void store(const Cache *cache, const Profile *profile)
+static int complete(const Cache *cache, Profile *profile, const Route *route,
+                    const Settings *settings, GpuStarter *starter, const Log *log, FlnError *error)
 {
     FlnError ignored;
-    if (cache->exists)
+    const int added =
+        calibrate(profile, route, settings, cache->has_driver ? starter : NULL, error);
+    if (added > 0 && cache->exists)
         profile_save(profile, cache->path, &ignored);
-}
-
-static int complete(const Cache *cache, Profile *profile, const Survey *survey, FlnError *error)
-{
-    const int added = calibrate(profile, survey->route, survey->settings,
-                                cache->has_driver ? survey->starter : NULL, error);
-    if (added > 0)
-        store(cache, profile);
     if (added >= 0 || !cache->has_driver)
         return added;
     /* Not stored: the card may be free again next time. */
-    log_notice(survey->log, "the GPU could not be measured, so the plan is for the CPU: %s",
+    log_notice(log, "the GPU could not be measured, so the plan is for the CPU: %s",
                error->message);
     memset(profile, 0, sizeof *profile);
-    return calibrate(profile, survey->route, survey->settings, NULL, error);
+    return calibrate(profile, route, settings, NULL, error);
 }
 
-int profile_of_this_machine(Profile *profile, const Survey *survey, FlnError *error)
+int profile_of_this_machine(Profile *profile, const Route *route, const Settings *settings,
+                            GpuStarter *starter, const Log *log, FlnError *error)
 {
     Cache cache;
-    locate(&cache, survey->settings);
+    locate(&cache, settings);
     load(&cache, profile);
-    if (calibration_is_complete(profile, survey->route, survey->settings) &&
-        !runoff_is_due(profile, survey, MEASURING_SECONDS))
+    if (calibration_is_complete(profile, route, settings))
         return 0;
 
     const int lock = cache.exists ? take_turn(cache.folder) : -1;
-    const int64_t start = now_ns();
     load(&cache, profile); /* whoever held the lock may have measured the same */
-    const int status = complete(&cache, profile, survey, error);
-    if (status >= 0 && runoff_settle(profile, survey, MEASURING_SECONDS - seconds_since(start)))
-        store(&cache, profile);
+    const int status = complete(&cache, profile, route, settings, starter, log, error);
     if (lock >= 0)
         close(lock);
     return FFMIN(status, 0);

@@ -9,6 +9,8 @@
 #include "pipeline/plan/price.h"
 #include "pipeline/plan/probe.h"
 
+/* Measuring should be over by then, counted from before CUDA's start. */
+static const double MEASURING_SECONDS = 2.5;
 /* Seconds of a run. Large frames need longer to settle, and a shared link is disturbed in bursts,
  * which a short run would miss. */
 static const double BRIEF = 0.01, SETTLED = 0.02, BURSTS = 0.04;

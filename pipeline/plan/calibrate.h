@@ -4,9 +4,6 @@
 #include "pipeline/gpu/starter.h"
 #include "pipeline/plan/profile.h"
 
-/* Measuring should be over by then, counted from before CUDA's start. */
-static const double MEASURING_SECONDS = 2.5;
-
 /* Adds what `profile` lacks for `route`, or with no route for every stage; an empty profile is all
  * zeros. Without a `starter` the card is left out. Returns whether anything was added. */
 int calibrate(Profile *profile, const Route *route, const Settings *settings, GpuStarter *starter,

@@ -64,10 +64,9 @@ static double link_time(const Prediction *prediction)
 }
 
 /* Says what moving this step alone would do. */
-static json_t *reason_for_step(const Model *model, const Placement *given, const Contest *contest,
-                               const Prediction *now, int index)
+static json_t *reason_for_step(const Model *model, const Placement *given,
+                               const Placement *placement, const Prediction *now, int index)
 {
-    const Placement *placement = contest_choice(contest);
     const Step *step = &model->route->steps[index];
     const char *name = step->name;
     const bool is_gpu = placement->devices[index] == DEVICE_GPU;
@@ -77,9 +76,6 @@ static json_t *reason_for_step(const Model *model, const Placement *given, const
         return json_sprintf("%s is on the %s as asked.", name, is_gpu ? "GPU" : "CPU");
     if (!model->profile->gpu.name[0])
         return json_sprintf("%s stays on the CPU: there is no usable GPU.", name);
-    if (placement->devices[index] != contest->contenders[0].placement.devices[index])
-        return json_sprintf("%s %s: the timings decided that.", name,
-                            is_gpu ? "goes to the GPU" : "stays on the CPU");
     Placement moved = *placement;
     moved.devices[index] = is_gpu ? DEVICE_CPU : DEVICE_GPU;
     Prediction then;
@@ -105,30 +101,14 @@ static json_t *reason_for_step(const Model *model, const Placement *given, const
         name, MS(here));
 }
 
-static json_t *reason_by_runoff(const Route *route, const Contest *contest)
+static json_t *reason_for_whole(const Model *model, const Placement *given,
+                                const Placement *placement, const Prediction *now)
 {
-    const Contender *winner = &contest->contenders[contest->winner],
-                    *rival = contest_runner_up(contest);
-    char letters[MAX_STAGES + 1];
-    placement_letters(route, &rival->placement, letters);
-    return json_sprintf(
-        "It is a close call, so it was timed: a frame took %s this way, and %s as %s.%s",
-        MS(winner->timed), MS(rival->timed), letters,
-        rival->timed < winner->timed ? " That would gain the whole job too little, if anything."
-                                     : "");
-}
-
-static json_t *reason_for_whole(const Model *model, const Placement *given, const Contest *contest,
-                                const Prediction *now)
-{
-    const Placement *placement = contest_choice(contest);
     const bool uses_gpu = placement_uses_gpu(model->route, placement);
     const char *no_choice =
         explain_lack_of_choice(model->route, given, model->profile->gpu.name[0]);
     if (no_choice)
         return json_string(no_choice);
-    if (contest_runner_up(contest))
-        return reason_by_runoff(model->route, contest);
     Placement other = *given;
     placement_fill(model->route, &other, uses_gpu ? DEVICE_CPU : DEVICE_GPU);
     Prediction then;
@@ -154,27 +134,12 @@ static json_t *describe_transits(const Prediction *prediction)
     return list;
 }
 
-static json_t *describe_contenders(const Route *route, const Contest *contest)
-{
-    json_t *list = json_array();
-    for (const Contender *each = contest->contenders; each < contest->contenders + contest->count;
-         each++) {
-        char letters[MAX_STAGES + 1];
-        placement_letters(route, &each->placement, letters);
-        list = json_plus(list, json_pack("{s:s,s:o,s:o}", "placement", letters, "predicted_fps",
-                                         json_number(1 / each->predicted), "timed_fps",
-                                         json_number(each->timed > 0 ? 1 / each->timed : NAN)));
-    }
-    return list;
-}
-
-json_t *explain_plan(const Model *model, const Placement *given, const Contest *contest)
+json_t *explain_plan(const Model *model, const Placement *given, const Placement *placement)
 {
     static const char *const resources[RESOURCE_COUNT] = {
         "the CPU stages", "the host's memory", "the chain's own thread",           "the upload",
         "the download",   "the kernels",       "the cores, which the codecs share"};
     const Profile *profile = model->profile;
-    const Placement *placement = contest_choice(contest);
     Prediction now;
     model_predict(model, placement, &now);
     json_t *plan = explain_placement(model->route, placement, ""), *stages = json_array();
@@ -182,16 +147,14 @@ json_t *explain_plan(const Model *model, const Placement *given, const Contest *
         json_t *stage = json_copy(json_array_get(json_object_get(plan, "stages"), (size_t)i));
         stage = json_with(stage, "predicted_ms", json_number(now.step_seconds[i] * 1e3));
         stages = json_plus(
-            stages, json_with(stage, "reason", reason_for_step(model, given, contest, &now, i)));
+            stages, json_with(stage, "reason", reason_for_step(model, given, placement, &now, i)));
     }
     const bool is_endless = model->workload.frames <= 0;
     return json_merged(
         plan,
-        json_pack("{s:o,s:o,s:o,s:b,s:o,s:o,s:o,s:o,s:s,s:i,s:{s:o,s:o,s:b,s:o}}", "stages", stages,
+        json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:s,s:i,s:{s:o,s:o,s:b,s:o}}", "stages", stages,
                   "transfers", describe_transits(&now), "reason",
-                  reason_for_whole(model, given, contest, &now), "timed",
-                  contest_runner_up(contest) != NULL, "contenders",
-                  describe_contenders(model->route, contest), "predicted_fps",
+                  reason_for_whole(model, given, placement, &now), "predicted_fps",
                   json_number(1 / now.chain_period), "predicted_job_fps",
                   json_number(1 / now.period), "predicted_seconds",
                   json_number(is_endless ? NAN : now.seconds), "bottleneck",

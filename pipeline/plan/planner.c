@@ -5,6 +5,7 @@
 #include "pipeline/placement.h"
 #include "pipeline/plan/cache.h"
 #include "pipeline/plan/explain.h"
+#include "pipeline/plan/search.h"
 
 /* Before anything is measured: an operation on a slow core, and the quickest start of CUDA. */
 static const double GUESSED_OPERATION = 0.1e-9, GUESSED_PLAIN_OPERATION = 0.5e-9,
@@ -40,13 +41,11 @@ static int place_by_model(const Profile *profile, const Route *route, const Sett
                           const Workload *workload, Placement *placement, json_t **plan,
                           FlnError *error)
 {
+    const Placement given = *placement;
     Model model;
-    Contest contest;
     TRY(model_open(&model, profile, route, settings, workload, 1, error));
-    contest_decide(&contest, &model, placement);
-    *plan = explain_plan(&model, placement, &contest);
-    *placement = *contest_choice(&contest);
-    return *plan ? 0 : fail_memory(error);
+    search_placement(&model, placement, EXHAUSTIVE_STEPS);
+    return (*plan = explain_plan(&model, &given, placement)) ? 0 : fail_memory(error);
 }
 
 int planner_place(const Route *route, const Settings *settings, const Workload *workload,
@@ -60,17 +59,9 @@ int planner_place(const Route *route, const Settings *settings, const Workload *
         Profile *profile = av_malloc(sizeof *profile);
         if (!profile)
             return fail_memory(error);
-        /* Jobs that share the card would disturb each other's timings. */
-        const bool may_run_off = !workload->is_under_way && !starter->is_shared;
-        const Survey survey = {route,
-                               settings,
-                               starter,
-                               log,
-                               workload,
-                               may_run_off ? placement : NULL,
-                               .delays_job = true};
-        int status = is_long ? profile_of_this_machine(profile, &survey, error)
-                             : profile_from_cache(profile, route, settings);
+        int status = is_long
+                         ? profile_of_this_machine(profile, route, settings, starter, log, error)
+                         : profile_from_cache(profile, route, settings);
         /* Whoever shares the card has paid for its start already. */
         if (status >= 0 && starter->is_shared && starter_has_begun(starter))
             profile->gpu.startup = 0;

@@ -91,22 +91,3 @@ const ForeignCost *profile_foreign(const Profile *profile, const Step *step, int
             return &profile->foreign[i];
     return NULL;
 }
-
-const TimedPlacement *profile_timed(const Profile *profile, const char *key)
-{
-    for (int i = 0; i < profile->timed_count; i++)
-        if (!strcmp(profile->timed[i].key, key))
-            return &profile->timed[i];
-    return NULL;
-}
-
-void profile_add_timed(Profile *profile, const TimedPlacement *timed)
-{
-    const TimedPlacement *known = profile_timed(profile, timed->key);
-    if (known || profile->timed_count == MAX_TIMED) {
-        const ptrdiff_t gone = known ? known - profile->timed : 0;
-        memmove(&profile->timed[gone], &profile->timed[gone + 1],
-                (size_t)(--profile->timed_count - gone) * sizeof *timed);
-    }
-    profile->timed[profile->timed_count++] = *timed;
-}

@@ -8,7 +8,6 @@
 enum {
     MAX_STAGE_COSTS = 256,
     MAX_FOREIGN_COSTS = 128,
-    MAX_TIMED = 512,
     MAX_SCALING = 16,
     MAX_PASSES = 5, /* of a calibration */
     KEY_SIZE = 32,
@@ -43,12 +42,6 @@ typedef struct ForeignCost {
      * frames on, and some work in place on a frame that nobody else holds. */
     double passes_on, in_place;
 } ForeignCost;
-
-/* One placement of one route, from a run-off. */
-typedef struct TimedPlacement {
-    char key[KEY_SIZE];
-    double period; /* of an input frame; 0 if it could not be timed */
-} TimedPlacement;
 
 /* How much more gets done with this many threads than with one. */
 typedef struct Scaling {
@@ -86,8 +79,7 @@ typedef struct Profile {
     Scaling scaling[MAX_SCALING];
     StageCost stages[MAX_STAGE_COSTS];
     ForeignCost foreign[MAX_FOREIGN_COSTS];
-    TimedPlacement timed[MAX_TIMED];
-    int scaling_count, stage_count, foreign_count, timed_count;
+    int scaling_count, stage_count, foreign_count;
 } Profile;
 
 json_t *profile_to_json(const Profile *profile);
@@ -104,9 +96,6 @@ Scaling profile_scaling(const Profile *profile, double threads);
 bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost);
 const ForeignCost *profile_foreign(const Profile *profile, const Step *step, int threads);
 void foreign_cost_key(const Step *step, int threads, char key[KEY_SIZE]);
-const TimedPlacement *profile_timed(const Profile *profile, const char *key);
-/* In place of any with its key, or else of the oldest if there is no room. */
-void profile_add_timed(Profile *profile, const TimedPlacement *timed);
 
 double stage_intensity(const Stage *stage);
 

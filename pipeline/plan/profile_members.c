@@ -78,9 +78,6 @@ static const Member foreign_members[] = {TEXT(ForeignCost, key),
                                          MAYBE_ZERO(ForeignCost, in_place),
                                          {0}};
 
-static const Member timed_members[] = {
-    TEXT(TimedPlacement, key), MAYBE_ZERO(TimedPlacement, period), {0}};
-
 typedef struct List {
     const char *key;
     const Member *members;
@@ -92,7 +89,6 @@ static const List lists[] = {
     LIST(scaling, Scaling, scaling_members, scaling_count, MAX_SCALING),
     LIST(stages, StageCost, stage_members, stage_count, MAX_STAGE_COSTS),
     LIST(foreign, ForeignCost, foreign_members, foreign_count, MAX_FOREIGN_COSTS),
-    LIST(timed, TimedPlacement, timed_members, timed_count, MAX_TIMED),
 };
 
 static int list_length(const Profile *profile, const List *list)

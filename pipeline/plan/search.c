@@ -6,7 +6,6 @@
 
 typedef struct Search {
     const Model *model;
-    Shortlist *shortlist;
     int open[MAX_STEPS], count;
     Placement best;
     double score;
@@ -22,27 +21,9 @@ double search_score(const Model *model, const Placement *placement)
     return prediction.seconds * (1 + 0.01 * prediction.transit_count + 0.02 * changes);
 }
 
-static void shortlist_offer(Shortlist *list, const Placement *placement, double score)
-{
-    int rank = 0;
-    for (; rank < list->count && list->scores[rank] <= score; rank++)
-        if (placement_equals(&list->placements[rank], placement))
-            return;
-    if (rank == SHORTLIST)
-        return;
-    list->count += list->count < SHORTLIST;
-    for (int i = list->count - 1; i > rank; i--) {
-        list->placements[i] = list->placements[i - 1];
-        list->scores[i] = list->scores[i - 1];
-    }
-    list->placements[rank] = *placement;
-    list->scores[rank] = score;
-}
-
 static bool consider(Search *search, const Placement *placement)
 {
     const double score = search_score(search->model, placement);
-    shortlist_offer(search->shortlist, placement, score);
     const bool is_better = score < search->score;
     if (is_better) {
         search->score = score;
@@ -80,30 +61,29 @@ static bool move_best_run(Search *search)
     return has_improved;
 }
 
-static void climb(Search *search, const Placement *given, Device from)
+static void climb(Search *search, const Placement *given)
 {
-    Placement start = *given;
-    placement_fill(search->model->route, &start, from);
-    search->best = start;
-    search->score = INFINITY;
-    consider(search, &start);
-    while (move_best_run(search))
-        continue;
+    for (Device device = DEVICE_CPU; device <= DEVICE_GPU; device++) {
+        Search from = *search;
+        from.best = *given;
+        placement_fill(search->model->route, &from.best, device);
+        from.score = search_score(search->model, &from.best);
+        while (move_best_run(&from))
+            continue;
+        consider(search, &from.best);
+    }
 }
 
-void search_placements(const Model *model, const Placement *given, int exhaustive_steps,
-                       Shortlist *shortlist)
+void search_placement(const Model *model, Placement *placement, int exhaustive_steps)
 {
-    Search search = {model, shortlist, .best = *given, .score = INFINITY};
-    shortlist->count = 0;
+    Search search = {model, .best = *placement, .score = INFINITY};
     for (int i = 0; model->profile->gpu.name[0] && i < model->route->count; i++)
-        if (!given->devices[i])
+        if (!placement->devices[i])
             search.open[search.count++] = i;
-    if (search.count <= exhaustive_steps) {
-        placement_fill(model->route, &search.best, DEVICE_CPU);
+    placement_fill(model->route, &search.best, DEVICE_CPU);
+    if (search.count <= exhaustive_steps)
         try_all(&search);
-    } else {
-        climb(&search, given, DEVICE_CPU);
-        climb(&search, given, DEVICE_GPU);
-    }
+    else
+        climb(&search, placement);
+    *placement = search.best;
 }

@@ -8,7 +8,6 @@ typedef struct Workload {
     /* Seconds of one core that the codecs take for a pixel of input, and for one of output. */
     double decode_cost, encode_cost;
     bool input_is_pageable; /* the decoder cannot write into pinned memory */
-    bool is_under_way;      /* so a pause would be felt */
 } Workload;
 
 /* Without a frame rate, it guesses a usual one. */

@@ -1,6 +1,7 @@
 /* A machine's profile, from its text to a placement and the explanation of it. */
 #include "pipeline/placement.h"
 #include "pipeline/plan/explain.h"
+#include "pipeline/plan/search.h"
 #include "tests/fuzz/fuzz.h"
 
 static const Route *fixed_route(void)
@@ -17,7 +18,7 @@ static const Route *fixed_route(void)
     return route;
 }
 
-static void plan(const Profile *profile)
+static void plan(const Profile *profile, int exhaustive_steps)
 {
     const Settings settings = {.place = "auto", .threads = 4};
     FlnError error = {""};
@@ -26,12 +27,9 @@ static void plan(const Profile *profile)
                              1, &error),
                   &error))
         return;
-    const Placement given = {0};
-    Shortlist climbed;
-    Contest contest;
-    search_placements(&model, &given, 0, &climbed);
-    contest_decide(&contest, &model, &given);
-    json_t *explained = explain_plan(&model, &given, &contest);
+    Placement given = {0}, placement = given;
+    search_placement(&model, &placement, exhaustive_steps);
+    json_t *explained = explain_plan(&model, &given, &placement);
     if (!explained)
         abort();
     json_decref(explained);
@@ -44,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_t *document;
     if (accepted(json_parse_kind(&document, (const char *)data, size, "profile", &error), &error) &&
         accepted(profile_from_json(&profile, document, &error), &error))
-        plan(&profile);
+        plan(&profile, size & 1 ? EXHAUSTIVE_STEPS : 0);
     json_decref(document);
     return 0;
 }
