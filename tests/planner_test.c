@@ -176,6 +176,23 @@ static void a_contended_link_slows_large_frames(void **state)
     assert_near(predict_on(model, DEVICE_GPU).chain_period / alone, 1.5, 0.06);
 }
 
+/* What a stage with state loses when its workers are all that the machine has. */
+static double slowing_on_every_core(int cores)
+{
+    const Model *model = set_up(0, "hqdn3d", 1920, cores, (Workload){0});
+    fixture.profile.cpu.threads = 8 * cores;
+    const double with_spare_cores = predict_on(model, DEVICE_CPU).chain_period;
+    fixture.profile.cpu.threads = cores;
+    return predict_on(model, DEVICE_CPU).chain_period / with_spare_cores;
+}
+
+static void few_workers_hardly_hold_each_other_up(void **state)
+{
+    (void)state;
+    assert_near(slowing_on_every_core(2), 1, 0.1);
+    assert_true(slowing_on_every_core(16) > 1.5);
+}
+
 /* The engine's own time for a frame, in passes over that frame's bytes. Only a copy into pinned
  * memory takes more than one. */
 static double engine_passes(const char *chain)
@@ -276,6 +293,7 @@ int main(void)
         cmocka_unit_test(choices_follow_size_length_and_work),
         cmocka_unit_test(the_model_counts_what_the_engine_does),
         cmocka_unit_test(a_contended_link_slows_large_frames),
+        cmocka_unit_test(few_workers_hardly_hold_each_other_up),
         cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card),
         cmocka_unit_test(memory_costs_more_beyond_the_cache_and_after_the_card),
         cmocka_unit_test(a_small_cache_is_soon_outgrown),

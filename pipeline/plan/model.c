@@ -5,8 +5,9 @@
 #include "pipeline/plan/tally.h"
 
 /* What calibration cannot time quickly. These were fitted on H100 hosts, and then rounded. */
-/* With every core taken, a worker that is put aside holds up all the frames that follow its own. */
-static const double CONVOY = 0.7;
+/* With every core taken, a worker that is put aside holds up all the frames that follow its own.
+ * The loss grows with the other workers, up to the most that it was measured with. */
+static const double CONVOY = 0.7, LONGEST_CONVOY = 15;
 /* How much of libavfilter's time the workers lose with every core taken, and how much the card. */
 static const double STARVING_WORKERS = 0.65, STARVING_CARD = 0.3;
 /* The share of a group's frames that its workers have yet to do as a batch is sent. */
@@ -38,9 +39,10 @@ static double time_on_workers(const Model *model, const Tally *tally)
         return 0;
     const double unhindered =
         fmax(tally->workers, on_all_cores(model, tally->work + tally->serial_work));
-    return tally->following > 0
-               ? together(unhindered, tally->following) * (1 + CONVOY * crowding(model))
-               : unhindered;
+    if (tally->following <= 0)
+        return unhindered;
+    const double followers = fmin((model->settings.threads - 1) / LONGEST_CONVOY, 1);
+    return together(unhindered, tally->following) * (1 + CONVOY * followers * crowding(model));
 }
 
 /* The workers run dry while the engine's thread sends a batch, unless they have enough in hand. */
