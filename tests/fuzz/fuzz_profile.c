@@ -18,7 +18,7 @@ static const Route *fixed_route(void)
     return route;
 }
 
-static void plan(const Profile *profile, int exhaustive_steps)
+static void plan(const Profile *profile)
 {
     const Settings settings = {.place = "auto", .threads = 4};
     FlnError error = {""};
@@ -27,8 +27,9 @@ static void plan(const Profile *profile, int exhaustive_steps)
                              1, &error),
                   &error))
         return;
-    Placement given = {0}, placement = given;
-    search_placement(&model, &placement, exhaustive_steps);
+    Placement given = {0}, climbed = given, placement = given;
+    search_placement(&model, &climbed, 0);
+    search_placement(&model, &placement, EXHAUSTIVE_STEPS);
     json_t *explained = explain_plan(&model, &given, &placement);
     if (!explained)
         abort();
@@ -42,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_t *document;
     if (accepted(json_parse_kind(&document, (const char *)data, size, "profile", &error), &error) &&
         accepted(profile_from_json(&profile, document, &error), &error))
-        plan(&profile, size & 1 ? EXHAUSTIVE_STEPS : 0);
+        plan(&profile);
     json_decref(document);
     return 0;
 }
