@@ -91,9 +91,7 @@ static int keep_looping(Loop *loop, FlnError *error)
             error,
             "a filter makes over %d frames from one, so this chain cannot be timed on a loop.",
             MOST_UNFED);
-    TRY(status);
-    const int64_t deadline = loop->trial->deadline;
-    return deadline && now_ns() > deadline ? fail(error, AVERROR(ETIMEDOUT), "the time is up.") : 0;
+    return FFMIN(status, 0);
 }
 
 /* Runs at least `least` more input frames' worth, and for `seconds`. Gives how many that was. */

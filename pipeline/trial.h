@@ -12,7 +12,6 @@ typedef struct Trial {
     Gpu *gpu; /* or NULL if the placement needs none */
     const Footage *footage;
     bool times_every_batch;
-    int64_t deadline; /* by now_ns(), past which a run fails with ETIMEDOUT; 0 for none */
 
     json_t *split;   /* timings_json() for one input frame of the latest run */
     json_t *figures; /* what stats found during trial_checksum() */

@@ -54,6 +54,7 @@ int gpu_launch(Gpu *gpu, CUfunction kernel, const Launch *launch, int layers, co
 /* These two enter the context themselves, and so does releasing the memory. */
 int gpu_allocate(Gpu *gpu, Memory memory, size_t size, AVBufferRef **buffer, FlnError *error);
 Allocator gpu_card_allocator(Gpu *gpu);
+/* Released memory is kept for reuse, until this. */
 void gpu_free_spares(Gpu *gpu);
 
 static inline CUdeviceptr card_address(const void *pointer)

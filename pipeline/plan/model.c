@@ -75,13 +75,6 @@ static double time_in_chain(const Model *model, const Tally *tally, const double
     return fmax(busiest + starved, model->profile->cpu.frame_overhead);
 }
 
-double model_job_seconds(const Model *model, const Prediction *prediction, double chain_period)
-{
-    const double frames = model->workload.frames,
-                 period = fmax(chain_period, prediction->load[RESOURCE_CORES]);
-    return frames > 0 ? prediction->startup + frames * period : period;
-}
-
 void model_predict(const Model *model, const Placement *placement, Prediction *prediction)
 {
     const Route *route = model->route;
@@ -103,5 +96,7 @@ void model_predict(const Model *model, const Placement *placement, Prediction *p
     const bool starts_card =
         placement_uses_gpu(route, placement) && !route->from_card && !route->to_card;
     prediction->startup = starts_card ? model->profile->gpu.startup : 0;
-    prediction->seconds = model_job_seconds(model, prediction, prediction->chain_period);
+    const double frames = model->workload.frames;
+    prediction->seconds =
+        frames > 0 ? prediction->startup + frames * prediction->period : prediction->period;
 }

@@ -46,5 +46,3 @@ typedef struct Prediction {
 int model_open(Model *model, const Profile *profile, const Route *route, const Settings *settings,
                const Workload *workload, double scale, FlnError *error);
 void model_predict(const Model *model, const Placement *placement, Prediction *prediction);
-/* What prediction->seconds would be with another period of the chain. */
-double model_job_seconds(const Model *model, const Prediction *prediction, double chain_period);
