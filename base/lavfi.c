@@ -4,17 +4,7 @@
 
 #include <libavutil/opt.h>
 
-static _Thread_local bool is_rehearsing;
-
-void lavfi_rehearse(bool is_on)
-{
-    is_rehearsing = is_on;
-}
-
-bool lavfi_is_rehearsing(void)
-{
-    return is_rehearsing;
-}
+#include "base/rehearsal.h"
 
 static bool class_has_option(const AVClass *class, Nearest *nearest)
 {
@@ -91,9 +81,13 @@ int lavfi_append(AVFilterContext **last, enum AVMediaType type, const char *name
     const AVFilter *filter = avfilter_get_by_name(name);
     if (!filter)
         return fail(error, AVERROR_FILTER_NOT_FOUND, "this FFmpeg has no %s filter.", name);
+    char *given = rehearsal_arguments(name, arguments);
+    if (!given)
+        return fail_memory(error);
     AVFilterContext *added;
-    const int status = avfilter_graph_create_filter(
-        &added, filter, name, *arguments ? arguments : NULL, NULL, (*last)->graph);
+    const int status = avfilter_graph_create_filter(&added, filter, name, *given ? given : NULL,
+                                                    NULL, (*last)->graph);
+    av_free(given);
     if (status == AVERROR(ENOMEM))
         return fail_memory(error);
     if (status < 0)

@@ -9,10 +9,6 @@
 /* Whether the filter has the option nearest->word. Offers its other options as candidates. */
 bool lavfi_has_option(const char *filter, Nearest *nearest);
 
-/* While this thread only times filters, what they say of its frames is not for the user. */
-void lavfi_rehearse(bool is_on);
-bool lavfi_is_rehearsing(void);
-
 /* Adds a filter after *last, and makes it the last. It must have one input and one output of
  * this type. */
 int lavfi_append(AVFilterContext **last, enum AVMediaType type, const char *name,

@@ -10,7 +10,7 @@
 #include <libavutil/adler32.h>
 #include <libavutil/avstring.h>
 
-#include "base/lavfi.h"
+#include "base/rehearsal.h"
 #include "base/text.h"
 
 enum { LINE = 2048, REMEMBERED = 64 };
@@ -108,7 +108,7 @@ static bool is_worth_showing(void *object, int level, const char *format)
     const AVClassCategory category =
         class->get_category ? class->get_category(object) : class->category;
     if (category == AV_CLASS_CATEGORY_FILTER)
-        return level <= AV_LOG_ERROR || !lavfi_is_rehearsing();
+        return level <= AV_LOG_ERROR || rehearsal_now() != REHEARSAL_SILENT;
     /* A parser's context counts as an encoder's. */
     const bool is_writing =
         (class == avcodec_get_class() ? av_codec_is_encoder(((AVCodecContext *)object)->codec)

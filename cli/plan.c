@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/rehearsal.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/subject.h"
@@ -206,7 +207,9 @@ static int run(Job *job, FlnError *error)
         return fail_memory(error);
     planning->job = job;
     planning->starter = starter_for(job->settings.gpu);
+    const Rehearsal before = rehearsal_set(REHEARSAL_DRY);
     const int status = plan(planning, error);
+    rehearsal_set(before);
     route_close(&planning->route);
     session_close(&planning->session);
     fln_chain_close(&planning->chain);

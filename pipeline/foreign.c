@@ -4,6 +4,7 @@
 
 #include "base/compat.h"
 #include "base/lavfi.h"
+#include "base/rehearsal.h"
 #include "base/ticks.h"
 #include "pipeline/convert.h"
 
@@ -92,7 +93,9 @@ static int read_output(const AVFilterContext *sink, VideoFormat *out, FlnError *
 int foreign_negotiate(Step *step, enum AVPixelFormat *taken, FlnError *error)
 {
     Graph graph = {0};
+    const Rehearsal before = rehearsal_set(REHEARSAL_DRY);
     int status = graph_open(&graph, step, 1, error);
+    rehearsal_set(before);
     if (status >= 0) {
         *taken = graph.filter->inputs[0]->format;
         status = read_output(graph.sink, &step->out, error);

@@ -6,6 +6,7 @@
 #include <libavutil/imgutils.h>
 
 #include "base/file.h"
+#include "base/rehearsal.h"
 #include "decode/source.h"
 #include "pipeline/chain.h"
 #include "pipeline/display.h"
@@ -254,7 +255,9 @@ static int make(Preview *preview, FlnError *error)
 int preview_write(const PreviewRequest *request, FlnError *error)
 {
     Preview preview = {request};
+    const Rehearsal before = rehearsal_set(REHEARSAL_DRY);
     const int status = make(&preview, error);
+    rehearsal_set(before);
     for (int i = 0; i < SIDES; i++) {
         fln_chain_close(&preview.sides[i].chain);
         av_frame_free(&preview.sides[i].shown);

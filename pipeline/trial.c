@@ -6,7 +6,7 @@
 #include <libavutil/intreadwrite.h>
 #include <libavutil/murmur3.h>
 
-#include "base/lavfi.h"
+#include "base/rehearsal.h"
 #include "pipeline/cpu/group.h"
 #include "pipeline/gpu/gpu.h"
 
@@ -149,9 +149,9 @@ static int run(Trial *trial, double seconds, double *fps, FlnError *error)
 
 int trial_run(Trial *trial, double seconds, double *fps, FlnError *error)
 {
-    lavfi_rehearse(true);
+    const Rehearsal before = rehearsal_set(REHEARSAL_SILENT);
     const int status = run(trial, seconds, fps, error);
-    lavfi_rehearse(false);
+    rehearsal_set(before);
     return status;
 }
 
@@ -195,7 +195,9 @@ int trial_checksum(Trial *trial, uint64_t *checksum, FlnError *error)
     if (status >= 0) {
         uint8_t digest[16];
         av_murmur3_init(hash);
+        const Rehearsal before = rehearsal_set(REHEARSAL_SILENT);
         status = hash_pass(trial, figures, hash, error);
+        rehearsal_set(before);
         av_murmur3_final(hash, digest);
         *checksum = AV_RL64(digest);
     }

@@ -5,8 +5,8 @@
 #include <libavutil/avstring.h>
 
 #include "base/json.h"
-#include "base/lavfi.h"
 #include "base/median.h"
+#include "base/rehearsal.h"
 #include "pipeline/cpu/group.h"
 #include "pipeline/foreign.h"
 #include "pipeline/gpu/gpu.h"
@@ -240,7 +240,7 @@ int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost,
     Timings timings = {0};
     Footage footage;
     Segment *filter = NULL;
-    lavfi_rehearse(true);
+    const Rehearsal before = rehearsal_set(REHEARSAL_SILENT);
     int status = footage_generate(&footage, &route->steps[0].in,
                                   footage_frames_within(&step->in, FOREIGN_BYTES), error);
     if (status >= 0)
@@ -250,7 +250,7 @@ int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost,
         status = measure_foreign(filter, &footage, cost, error);
     if (filter)
         filter->close(filter);
-    lavfi_rehearse(false);
+    rehearsal_set(before);
     footage_free(&footage);
     av_free(route);
     return status;

@@ -17,6 +17,8 @@ FFPROBE = os.environ.get("FFPROBE", "ffprobe")
 ROOT = Path(__file__).resolve().parents[2]
 SKIPPED = 77
 LOSSLESS = ["-c:v", "ffv1"]
+# Calibration times large frames, which the stand-in driver is far too slow for.
+NO_DRIVER = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
 
 
 class Case(unittest.TestCase):

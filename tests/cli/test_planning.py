@@ -8,12 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import FRAMELANE, ROOT, Case, main
+from harness import FRAMELANE, NO_DRIVER, ROOT, Case, main
 
 PROFILES = ROOT / "samples/profiles"
 CHAIN = "bwdif=0,hqdn3d,unsharp,eq=contrast=1.1:saturation=1.2,scale=iw/2:-2"
-# Calibration times large frames, which the stand-in driver is far too slow for.
-NO_DRIVER = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
 
 
 class Plans(Case):
@@ -109,10 +107,6 @@ class WithoutGpu(Case):
         self.assertEqual(len(list(csv.DictReader(io.StringIO(table)))), 8)
         refused = self.framelane(*job[:5], "--place", "gpu", env=self.env, status=1)
         self.assertIn("--place gpu", refused.text)
-
-    def test_filters_say_nothing_of_the_frames_that_they_are_timed_on(self):
-        job = ["--size", "64x48", "-vf", "cropdetect,eq=1.2"]
-        self.assertNotIn("crop=", self.framelane("plan", *job, env=self.env).text)
 
     def test_bench_refuses_a_chain_that_cannot_loop(self):
         for chain, why in (("loop=-1:3", "from one"), ("trim=end_frame=9", "ends the stream")):
