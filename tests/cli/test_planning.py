@@ -61,6 +61,21 @@ class Plans(Case):
         self.assertFalse(self.plan("h100-host", *job)["machine"]["modelled"])
         self.execute([sys.executable, ROOT / "scripts/model-profiles", "--check"])
 
+    def test_a_replay_judges_a_choice_within_the_run_that_timed_it(self):
+        def times(**speeds):
+            return [{"placement": place, "fps": fps} for place, fps in speeds.items()]
+
+        case = {"chain": "nlmeans", "size": "1280x720", "threads": 1, "plan_seconds": 0,
+                "every": times(c=200, g=50)}
+        Path("lot.json").write_text(json.dumps({
+            "format": 1, "profile": json.loads((PROFILES / "h100-host.json").read_text()),
+            "rows": [case | {"final": times(c=100, g=80)}, case | {"final": times(c=100)}]}))
+        script = [sys.executable, ROOT / "scripts/check-planner", "--framelane", FRAMELANE]
+        lines = self.execute([*script, "--replay", "lot.json"]).stdout.decode().splitlines()
+        self.assertEqual([line.split()[-2] for line in lines[2:4]], ["20%", "75%"])
+        refused = self.execute([*script, "--replay", PROFILES / "h100-host.json"], status=2)
+        self.assertIn("is not what --json writes", refused.text)
+
 
 class WithoutGpu(Case):
     def setUp(self):
