@@ -93,7 +93,7 @@ static int read_output(const AVFilterContext *sink, VideoFormat *out, FlnError *
 int foreign_negotiate(Step *step, enum AVPixelFormat *taken, FlnError *error)
 {
     Graph graph = {0};
-    const Rehearsal before = rehearsal_set(REHEARSAL_DRY);
+    const Rehearsal before = rehearsal_set(REHEARSAL_SILENT);
     int status = graph_open(&graph, step, 1, error);
     rehearsal_set(before);
     if (status >= 0) {
