@@ -95,12 +95,12 @@ int foreign_negotiate(Step *step, enum AVPixelFormat *taken, FlnError *error)
     Graph graph = {0};
     const Rehearsal before = rehearsal_set(REHEARSAL_SILENT);
     int status = graph_open(&graph, step, 1, error);
-    rehearsal_set(before);
     if (status >= 0) {
         *taken = graph.filter->inputs[0]->format;
         status = read_output(graph.sink, &step->out, error);
     }
     avfilter_graph_free(&graph.graph);
+    rehearsal_set(before);
     return status;
 }
 

@@ -68,6 +68,10 @@ class Rehearsals(Case):
         for command in (["plan"], ["bench", "--place", "cpu", "--time", 0.1]):
             self.assertNotIn("crop=", self.framelane(*command, *job, env=self.env).text)
 
+    def test_a_filter_sums_up_once(self):
+        result = self.framelane("-i", "in.mkv", "-vf", "idet", "-f", "null", "-", env=self.env)
+        self.assertEqual(result.text.count("Multi frame detection"), 1)
+
 
 if __name__ == "__main__":
     main()
