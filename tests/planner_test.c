@@ -190,7 +190,7 @@ static void few_workers_hardly_hold_each_other_up(void **state)
 {
     (void)state;
     assert_near(slowing_on_every_core(2), 1, 0.1);
-    assert_true(slowing_on_every_core(16) > 1.5);
+    assert_true(slowing_on_every_core(16) > 1.25);
 }
 
 /* The engine's own time for a frame, in passes over that frame's bytes. Only a copy into pinned
@@ -240,7 +240,19 @@ static void memory_costs_more_beyond_the_cache_and_after_the_card(void **state)
     const double cached = memory_seconds_a_pixel(CHEAP, 640);
     assert_near(memory_seconds_a_pixel(CHEAP, 960) / cached, 1, 0.01);
     assert_true(memory_seconds_a_pixel(CHEAP, 3840) > 1.3 * cached);
-    assert_true(memory_seconds_a_pixel("cas," CHEAP, 640) > 1.3 * cached);
+    assert_true(memory_seconds_a_pixel("cas," CHEAP, 640) > 1.1 * cached);
+}
+
+/* A server's cache is shared, so frames outgrow it long before they could fill it. */
+static void calibrations_large_frames_are_not_taken_for_cached(void **state)
+{
+    (void)state;
+    const Model *model = set_up(0, CHEAP, LARGE_WIDTH, 4, (Workload){0});
+    CpuProfile *cpu = &fixture.profile.cpu;
+    cpu->cached_rate = cpu->stream_rate;
+    const double streamed = predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY];
+    cpu->cached_rate *= 2;
+    assert_true(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] > 0.85 * streamed);
 }
 
 static void a_small_cache_is_soon_outgrown(void **state)
@@ -296,6 +308,7 @@ int main(void)
         cmocka_unit_test(few_workers_hardly_hold_each_other_up),
         cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card),
         cmocka_unit_test(memory_costs_more_beyond_the_cache_and_after_the_card),
+        cmocka_unit_test(calibrations_large_frames_are_not_taken_for_cached),
         cmocka_unit_test(a_small_cache_is_soon_outgrown),
         cmocka_unit_test(a_profile_may_lack_the_rates_of_cached_and_cold_frames),
         cmocka_unit_test(passes_agree_on_medians_but_on_the_best_arithmetic)};

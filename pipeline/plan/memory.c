@@ -8,21 +8,21 @@
 
 /* Fitted, as those in model.c are. */
 /* A write against the mean of it and a read. It costs more, since the line is fetched first. */
-static const double WRITING = 1.5;
-/* How much of a buffer has left the cache by the time that the card or libavfilter returns it. */
-static const double RETURNED_COLD = 0.3;
-/* Calibration's cold frames are only read; cold writes cost more. */
-static const double COLDEST = 1.5;
+static const double WRITING = 1.35;
+/* Only half of the bytes that cold_rate counts are cold; in the largest working sets, all are. */
+static const double ALL_COLD = 2;
 /* What a lone worker keeps in its own cache, at most. */
-static const double CORE_CACHE_BYTES = 3.4e6;
-/* With this many bytes in use, stream_rate holds. A byte's cost begins to rise at the KNEE of that
- * or of a smaller cache, and stops rising at the FARTHEST. */
+static const double CORE_CACHE_BYTES = 4.3e6;
+/* With this many bytes in use, stream_rate holds. A byte's cost begins to rise at the KNEE of the
+ * cache, and stops rising at the FARTHEST. */
 static const double STREAMED_BYTES = 84e6, KNEE = 0.8, FARTHEST = 4.5;
+/* A larger cache is a server's, and shared: only this much of it can be counted on. */
+static const double SURE_CACHE_BYTES = 33e6;
 
-Traffic memory_traffic(Stretch stretch, int index, unsigned from_card, bool leaves)
+Traffic memory_traffic(Stretch stretch, int index, unsigned from_card, bool feeds_card)
 {
     const Stage *stage = stretch_step(stretch, index)->stage;
-    Traffic traffic = {(double)stage->state_size / 2};
+    Traffic traffic = {(double)stage->state_size};
     for (int plane = 0; plane < stage->in.planes; plane++) {
         bool is_first = true, is_last = true;
         for (int i = 0; i < stretch.count; i++)
@@ -34,7 +34,7 @@ Traffic memory_traffic(Stretch stretch, int index, unsigned from_card, bool leav
         if (is_last && stage_writes(stage, plane))
             written = WRITING * (double)plane_bytes(&stage->out, plane);
         traffic.bytes += read + written;
-        traffic.cold += (from_card >> plane & 1) * read + leaves * RETURNED_COLD * written;
+        traffic.cold += (from_card >> plane & 1) * read + feeds_card * written;
     }
     return traffic;
 }
@@ -115,14 +115,13 @@ MemoryCost memory_cost(const Model *model, const Placement *placement)
         held += model->scale * plane_bytes_in_use(model, placement, plane);
     const CpuProfile *cpu = &model->profile->cpu;
     const double streamed = 1 / cpu->stream_rate, cached = 1 / fmax(cpu->cached_rate, 1 / streamed),
-                 cold = COLDEST * fmax(streamed, cpu->cold_rate > 0 ? 1 / cpu->cold_rate : 0),
-                 room = fmin(cpu->cache_bytes > 0 ? cpu->cache_bytes : INFINITY, STREAMED_BYTES);
-    MemoryCost cost = {cached, cached, cold};
-    cost.usual += (streamed - cached) *
-                      way_between(held, KNEE * room, fmin(FARTHEST * room, STREAMED_BYTES)) +
-                  (cold - streamed) * way_between(held, STREAMED_BYTES, FARTHEST * STREAMED_BYTES);
+                 chill = cpu->cold_rate > 0 ? fmax(1 / cpu->cold_rate - streamed, 0) : 0,
+                 cache = cpu->cache_bytes > 0 ? cpu->cache_bytes : INFINITY;
+    double usual = cached +
+                   (streamed - cached) * way_between(held, KNEE * fmin(cache, SURE_CACHE_BYTES),
+                                                     fmin(FARTHEST * cache, STREAMED_BYTES)) +
+                   ALL_COLD * chill * way_between(held, STREAMED_BYTES, FARTHEST * STREAMED_BYTES);
     if (has_lone_worker(model, placement))
-        cost.usual /= 1 + pow(fmin(CORE_CACHE_BYTES, room / FARTHEST) / held, 2);
-    cost.cached = fmin(cost.cached, cost.usual);
-    return cost;
+        usual /= 1 + pow(fmin(CORE_CACHE_BYTES, cache / FARTHEST) / held, 2);
+    return (MemoryCost){usual, usual + chill};
 }

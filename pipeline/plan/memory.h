@@ -6,9 +6,8 @@
 
 /* Seconds of one core for a byte. */
 typedef struct MemoryCost {
-    double cached; /* at best */
-    double usual;  /* with as many bytes in use as this placement has */
-    double cold;
+    double usual; /* with as many bytes in use as this placement has */
+    double cold;  /* when the card has had it since */
 } MemoryCost;
 
 MemoryCost memory_cost(const Model *model, const Placement *placement);
@@ -20,9 +19,8 @@ typedef struct Traffic {
     double cold; /* of those */
 } Traffic;
 
-/* `from_card` has a bit for each plane of the group's input that was downloaded. A group's output
- * `leaves` if its next reader is not a worker. */
-Traffic memory_traffic(Stretch stretch, int index, unsigned from_card, bool leaves);
+/* `from_card` has a bit for each plane of the group's input that was downloaded. */
+Traffic memory_traffic(Stretch stretch, int index, unsigned from_card, bool feeds_card);
 
 static inline double traffic_seconds(Traffic traffic, const MemoryCost *cost)
 {

@@ -4,14 +4,17 @@
 #include "pipeline/placement.h"
 #include "pipeline/plan/tally.h"
 
-/* What calibration cannot time quickly. These were fitted on H100 hosts, and then rounded. */
+/* What calibration cannot time quickly. These were fitted on an H100 and an H200 host, and then
+ * rounded. */
 /* With every core taken, a worker that is put aside holds up all the frames that follow its own.
  * The loss grows with the other workers, up to the most that it was measured with. */
-static const double CONVOY = 0.7, LONGEST_CONVOY = 15;
-/* How much of libavfilter's time the workers lose with every core taken, and how much the card. */
-static const double STARVING_WORKERS = 0.65, STARVING_CARD = 0.3;
+static const double CONVOY = 0.35, LONGEST_CONVOY = 15;
+/* With every core taken, what the workers lose to a thread that waits for the card. */
+static const double WAITING = 0.1;
+/* In libavfilter's times: what the workers lose to it with every core taken, and what the card. */
+static const double STARVING_WORKERS = 1.7, STARVING_CARD = 0.3;
 /* The share of a group's frames that its workers have yet to do as a batch is sent. */
-static const double IN_HAND = 0.5;
+static const double IN_HAND = 0.4;
 
 int model_open(Model *model, const Profile *profile, const Route *route, const Settings *settings,
                const Workload *workload, double scale, FlnError *error)
@@ -38,7 +41,8 @@ static double time_on_workers(const Model *model, const Tally *tally)
     if (tally->work <= 0)
         return 0;
     const double unhindered =
-        fmax(tally->workers, on_all_cores(model, tally->work + tally->serial_work));
+        fmax(tally->workers, on_all_cores(model, tally->work + tally->serial_work)) *
+        (1 + (tally->batch > 0) * WAITING * crowding(model));
     if (tally->following <= 0)
         return unhindered;
     const double followers = fmin((model->settings.threads - 1) / LONGEST_CONVOY, 1);

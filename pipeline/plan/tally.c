@@ -7,22 +7,24 @@
 #include "pipeline/plan/memory.h"
 
 /* Fitted, as those in model.c are. */
-/* A stage among others, against the same stage alone on one frame. */
-static const double AMONG_OTHERS = 1.1;
-/* Arithmetic hides the wait for the shared cache, but not this much of a longer one. */
-static const double UNHIDDEN = 0.7;
+/* A stage among others, against its best moment alone. */
+static const double AMONG_OTHERS = 1.15;
+/* Of a strip's time, the part that the next frame must wait for. */
+static const double HELD_UP = 0.6;
+/* What starting a row costs a stage with state, in samples. */
+static const double ROW_START = 200;
 /* In handovers: waking a worker, waking one that slept through a batch, and passing on a state. */
-static const double WAKING = 1.6, WAKING_LATE = 2.7, PASSING_STATE = 1.2;
+static const double WAKING = 1.15, WAKING_LATE = 2.1, PASSING_STATE = 2.1;
 /* How much of a frame stays in the cache of the core that libavfilter read it on. */
 static const double LENT_BYTES = 250e3;
 /* What libavfilter pays for a byte from the card, against the workers. */
-static const double FOREIGN_COLD = 0.4;
+static const double FOREIGN_COLD = 0.7;
 /* A copy into pinned memory, against streaming its bytes once. */
-static const double STAGING = 2.9;
-/* A stage's bookkeeping for the card in a real chain, against that in calibration's. */
-static const double BOOKKEEPING = 1.15;
+static const double STAGING = 3.6;
+/* The card's bookkeeping for a stage that holds on to its neighbours, against another's. */
+static const double HOLDING = 2.8;
 /* A download into a running chain's many buffers, against calibration's few. */
-static const double SCATTERED = 1.15;
+static const double SCATTERED = 1.1;
 
 typedef struct Walk {
     const Model *model;
@@ -58,17 +60,17 @@ static void add_to_engine(Walk *walk, double seconds)
     walk->sums.serial_work += seconds;
 }
 
-/* Seconds of one core. `beyond` is the part of `memory` that the shared cache would have saved. */
+/* Seconds of one core. */
 typedef struct Effort {
-    double computing, memory, beyond;
+    double computing, memory;
 } Effort;
 
 static const Scaling ONE_CORE = {1, 1, 1};
 
+/* Arithmetic hides only a part of the wait for memory. */
 static double effort_seconds(Effort effort, Scaling cores)
 {
-    return together(effort.computing / cores.computing + UNHIDDEN * effort.beyond / cores.streaming,
-                    effort.memory / cores.streaming);
+    return hypot(effort.computing / cores.computing, effort.memory / cores.streaming);
 }
 
 static bool is_foreign(const Model *model, int index)
@@ -92,19 +94,17 @@ static Effort weigh_cpu_group(const Walk *walk, Stretch stretch)
     const Model *model = walk->model;
     const int next = stretch.first + stretch.count;
     const double frames = frames_for_each_input(model->route, stretch_out(stretch));
-    const bool leaves = is_foreign(model, next) ||
-                        (next < model->route->count ? walk->placement->devices[next] == DEVICE_GPU
-                                                    : model->route->to_card);
+    const bool feeds_card = next < model->route->count
+                                ? walk->placement->devices[next] == DEVICE_GPU
+                                : model->route->to_card;
     double *seconds = &walk->prediction->step_seconds[stretch.first], memory[MAX_STEPS];
     Effort effort = {0};
     for (int i = 0; i < stretch.count; i++) {
-        const Traffic traffic = memory_traffic(stretch, i, walk->from_card, leaves);
+        const Traffic traffic = memory_traffic(stretch, i, walk->from_card, feeds_card);
         memory[i] = frames * model->scale * traffic_seconds(traffic, &walk->memory);
         seconds[i] = AMONG_OTHERS * model->steps[stretch.first + i].cpu;
         effort.computing += seconds[i];
         effort.memory += memory[i];
-        effort.beyond +=
-            fmax(memory[i] - frames * model->scale * traffic.bytes * walk->memory.cached, 0);
     }
     /* A lone worker finds its old lines still in its cache, and must claim each back in turn. */
     if (model->settings.threads == 1 && is_foreign(model, next)) {
@@ -120,27 +120,38 @@ static Effort weigh_cpu_group(const Walk *walk, Stretch stretch)
     return effort;
 }
 
-/* The share of a frame's work in its longest strip. Narrow chroma rows take more than theirs. */
+/* The share of a frame's work in its longest strip, which may be one of narrow chroma rows. */
 static double strip_share(const Stage *stage, double scale)
 {
-    const double rows = schedule_strip_rows(stage, 0) / (stage->out.height * sqrt(scale));
-    return fmin(rows, 1) *
-           pow((double)plane_bytes(&stage->out, 0) / (double)format_bytes(&stage->out), 2);
+    double longest = 0, whole = 0;
+    for (int plane = 0; plane < stage->out.planes; plane++) {
+        const double height = plane_height(&stage->out, plane) * sqrt(scale),
+                     row = plane_width(&stage->out, plane) * sqrt(scale) + ROW_START;
+        longest =
+            fmax(longest, row * fmin(schedule_strip_rows(stage, plane) / sqrt(scale), height));
+        whole += row * height;
+    }
+    return longest / whole;
 }
 
 static void add_to_workers(Walk *walk, Stretch stretch, Effort effort, double handovers)
 {
     const Model *model = walk->model;
     const Scaling workers = profile_scaling(model->profile, model->settings.threads);
+    /* A lone worker has nobody to cover for it while it wakes. */
+    if (model->settings.threads == 1)
+        effort.computing += WAKING * handovers;
     walk->sums.work += effort_seconds(effort, ONE_CORE);
     walk->sums.workers += effort_seconds(effort, workers);
     walk->prediction->load[RESOURCE_WORKERS] += effort.computing / workers.computing;
     walk->prediction->load[RESOURCE_MEMORY] += effort.memory / workers.streaming;
     for (int i = 0; model->settings.threads > 1 && i < stretch.count; i++) {
         const Stage *stage = stretch_step(stretch, i)->stage;
-        const double strip = model->steps[stretch.first + i].cpu * strip_share(stage, model->scale);
+        const double strip =
+            walk->prediction->step_seconds[stretch.first + i] * strip_share(stage, model->scale);
         if (stage->state_size)
-            walk->sums.following = fmax(walk->sums.following, strip + PASSING_STATE * handovers);
+            walk->sums.following =
+                fmax(walk->sums.following, HELD_UP * strip + PASSING_STATE * handovers);
     }
     const bool has_batches = placement_uses_gpu(model->route, walk->placement);
     add_to_engine(walk, (has_batches ? WAKING_LATE : WAKING) * handovers);
@@ -230,9 +241,8 @@ static void add_gpu_group(Walk *walk, Stretch stretch)
         const StepCost *cost = &model->steps[stretch.first + i];
         kernels += walk->prediction->step_seconds[stretch.first + i] =
             cost->gpu + batches * cost->gpu_latency;
-        /* Holding on to its neighbours doubles a frame's bookkeeping. */
-        host += frames_for_each_input(route, &step->out) * BOOKKEEPING * gpu->stage_overhead *
-                (1 + step->stage->reads_neighbours);
+        host += frames_for_each_input(route, &step->out) * gpu->stage_overhead *
+                (step->stage->reads_neighbours ? HOLDING : 1);
         if (!settings_use(&model->settings, OPT_GRAPH))
             host += batches * cost->launches * gpu->ceilings.launch_queued;
     }
@@ -261,7 +271,7 @@ static void add_foreign(Walk *walk, int index)
     const double cold = cost->passes_on ? 0
                                         : FOREIGN_COLD * walk->memory.cold * cost->rate *
                                               bytes_of(walk, in, walk->from_card),
-                 seconds = cost->serial + cold / model->settings.threads;
+                 seconds = AMONG_OTHERS * cost->serial + cold / model->settings.threads;
     walk->prediction->load[RESOURCE_ENGINE] += walk->prediction->step_seconds[index] = seconds;
     walk->sums.foreign += seconds;
     walk->sums.serial_work += cost->cpu + cold;
