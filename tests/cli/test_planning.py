@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from harness import FRAMELANE, NO_DRIVER, ROOT, Case, main
 
 PROFILES = ROOT / "samples/profiles"
+REPLAY = [sys.executable, ROOT / "scripts/check-planner", "--framelane", FRAMELANE, "--replay"]
 CHAIN = "bwdif=0,hqdn3d,unsharp,eq=contrast=1.1:saturation=1.2,scale=iw/2:-2"
 
 
@@ -65,16 +67,25 @@ class Plans(Case):
         def times(**speeds):
             return [{"placement": place, "fps": fps} for place, fps in speeds.items()]
 
-        case = {"chain": "nlmeans", "size": "1280x720", "threads": 1, "plan_seconds": 0,
-                "every": times(c=200, g=50)}
+        case = {"chain": "nlmeans", "size": "1280x720", "threads": 1, "every": times(c=200, g=50)}
         Path("lot.json").write_text(json.dumps({
             "format": 1, "profile": json.loads((PROFILES / "h100-host.json").read_text()),
-            "rows": [case | {"final": times(c=100, g=80)}, case | {"final": times(c=100)}]}))
-        script = [sys.executable, ROOT / "scripts/check-planner", "--framelane", FRAMELANE]
-        lines = self.execute([*script, "--replay", "lot.json"]).stdout.decode().splitlines()
+            "rows": [case | {"final": times(c=100, g=80)}, case | {"final": times(c=100)},
+                     case | {"every": times(c=100)}]}))
+        result = self.execute([*REPLAY, "lot.json"])
+        lines = result.stdout.decode().splitlines()
         self.assertEqual([line.split()[-2] for line in lines[2:4]], ["20%", "75%"])
-        refused = self.execute([*script, "--replay", PROFILES / "h100-host.json"], status=2)
+        self.assertIn("skipped: g was not timed", result.text)
+        refused = self.execute([*REPLAY, PROFILES / "h100-host.json"], status=2)
         self.assertIn("is not what --json writes", refused.text)
+
+    def test_the_model_meets_its_aims_on_times_stored_from_a_real_card(self):
+        summary = self.execute([*REPLAY, ROOT / "tests/lots/h100-seed-44.json"]).stdout.decode()
+        self.assertIn("36 cases", summary)
+        (loss, worst), (error, _) = re.findall(r"median ([\d.]+)%, worst ([\d.]+)%", summary)
+        self.assertLessEqual(float(loss), 3)
+        self.assertLessEqual(float(worst), 10)
+        self.assertLessEqual(float(error), 15)
 
 
 class WithoutGpu(Case):
