@@ -100,8 +100,7 @@ static int build(Engine *engine, const Context *context, const Route *route,
         }
         stretch.count = engine_stretch_length(route, placement, &context->settings, stretch.first);
         const int next = stretch.first + stretch.count;
-        const bool feeds_gpu =
-            next < route->count ? placement->devices[next] == DEVICE_GPU : route->to_card;
+        const bool feeds_gpu = placement_is_on_card(route, placement, next);
         if (is_gpu)
             TRY(gpu_group_open(add_link(engine), context, stretch, on_card, feeds_gpu && resident,
                                error));

@@ -38,5 +38,11 @@ static inline bool placement_starts_on_gpu(const Route *route, const Placement *
     return first < route->count && placement->devices[first] == DEVICE_GPU;
 }
 
+/* Whether this step takes its frames on the card. The output follows the last step. */
+static inline bool placement_is_on_card(const Route *route, const Placement *placement, int index)
+{
+    return index < route->count ? placement->devices[index] == DEVICE_GPU : route->to_card;
+}
+
 /* Turns the reason that there is no card into a message about what asked for one. */
 void placement_blame(const ChainSpec *spec, const Settings *settings, FlnError *error);

@@ -94,9 +94,7 @@ static Effort weigh_cpu_group(const Walk *walk, Stretch stretch)
     const Model *model = walk->model;
     const int next = stretch.first + stretch.count;
     const double frames = frames_for_each_input(model->route, stretch_out(stretch));
-    const bool feeds_card = next < model->route->count
-                                ? walk->placement->devices[next] == DEVICE_GPU
-                                : model->route->to_card;
+    const bool feeds_card = placement_is_on_card(model->route, walk->placement, next);
     double *seconds = &walk->prediction->step_seconds[stretch.first], memory[MAX_STEPS];
     Effort effort = {0};
     for (int i = 0; i < stretch.count; i++) {
@@ -221,7 +219,7 @@ static bool stay_on_card(const Walk *walk, int index)
     return settings_use(&walk->model->settings, OPT_RESIDENT) &&
            (index > route_first_placed(route) ? devices[index - 1] == DEVICE_GPU
                                               : route->from_card) &&
-           (index < route->count ? devices[index] == DEVICE_GPU : route->to_card);
+           placement_is_on_card(route, walk->placement, index);
 }
 
 static void add_gpu_group(Walk *walk, Stretch stretch)
