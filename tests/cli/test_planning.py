@@ -79,7 +79,7 @@ class Plans(Case):
         refused = self.execute([*REPLAY, PROFILES / "h100-host.json"], status=2)
         self.assertIn("is not what --json writes", refused.text)
 
-    def test_the_model_meets_its_aims_on_times_stored_from_a_real_card(self):
+    def test_the_model_keeps_its_score_on_one_lot_stored_from_a_real_card(self):
         summary = self.execute([*REPLAY, ROOT / "tests/lots/h100-seed-44.json"]).stdout.decode()
         self.assertIn("36 cases", summary)
         (loss, worst), (error, _) = re.findall(r"median ([\d.]+)%, worst ([\d.]+)%", summary)
