@@ -71,8 +71,8 @@ static int open_on_host(Engine *engine, const Context *context, Stretch stretch,
         return foreign_open(add_link(engine), context, stretch, error);
     const int threads = context->settings.threads;
     if (!engine->workers)
-        TRY(workers_open(&engine->workers, threads, stretch.route->count * cpu_group_depth(threads),
-                         error));
+        TRY(workers_open(&engine->workers, threads,
+                         stretch.route->count * cpu_group_most_depth(threads), error));
     const bool pinned = feeds_gpu && settings_use(&context->settings, OPT_PINNED);
     return cpu_group_open(add_link(engine), context, engine->workers, stretch,
                           pinned ? gpu_pinned_allocator(context->gpu) : (Allocator){0}, error);

@@ -66,7 +66,7 @@ static Rhythm rhythm_of(const Trial *trial)
                                                             : 1;
         rhythm.burst = FFMIN(rhythm.burst / av_gcd(rhythm.burst, burst) * burst,
                              4 * FFMAX(burst, trial->settings.threads));
-        rhythm.in_flight += is_gpu ? (GPU_BATCHES + 1) * burst : cpu_group_depth(burst);
+        rhythm.in_flight += is_gpu ? (GPU_BATCHES + 1) * burst : cpu_group_depth(burst, stretch);
     }
     for (const Step *step = route->steps; step < route->steps + route->count; step++) {
         if (step->kind == STEP_FOREIGN ||

@@ -10,6 +10,7 @@
 #include "pipeline/placement.h"
 #include "pipeline/plan/calibrate.h"
 #include "pipeline/plan/search.h"
+#include "pipeline/trial.h"
 
 static const char *const machines[] = {"h100-host", "2009-quad-core-gtx260", "desktop-rtx4060"};
 
@@ -193,9 +194,9 @@ static void few_workers_hardly_hold_each_other_up(void **state)
     assert_true(slowing_on_every_core(16) > 1.25);
 }
 
-/* The engine's own time for a frame, in passes over that frame's bytes. Only a copy into pinned
- * memory takes more than one. */
-static double engine_passes(const char *chain)
+/* The engine's own time for a frame, in passes over that frame's bytes. Only a copy
+ * takes more than one. */
+static double engine_passes_if(const char *chain, bool pads)
 {
     set_up(0, chain, 1920, 1, (Workload){0});
     FlnError error;
@@ -203,6 +204,7 @@ static double engine_passes(const char *chain)
     const Settings settings = model->settings;
     assert_int_equal(calibrate_foreign(&fixture.profile, fixture.route, &settings, &error), 1);
     fixture.profile.foreign[0].elapsed = fixture.profile.foreign[0].processor = 0;
+    fixture.profile.foreign[0].pads = pads;
     assert_int_equal(
         model_open(model, &fixture.profile, fixture.route, &settings, &(Workload){0}, 1, &error),
         0);
@@ -211,6 +213,11 @@ static double engine_passes(const char *chain)
     for (int i = 0; i < fixture.route->count; i++)
         own_work -= fixture.route->steps[i].stage ? 0 : prediction.step_seconds[i];
     return own_work * fixture.profile.cpu.stream_rate / (double)format_bytes(&fixture.route->in);
+}
+
+static double engine_passes(const char *chain)
+{
+    return engine_passes_if(chain, true);
 }
 
 static void only_frames_that_libavfilter_makes_are_copied_for_the_card(void **state)
@@ -226,21 +233,53 @@ static void only_frames_that_libavfilter_makes_are_copied_for_the_card(void **st
     assert_true(engine_passes("hflip,unsharp,unsharp@cpu,hue=s=2") < 1.5 * once);
 }
 
+static void only_frames_that_lack_padding_are_copied_for_the_workers(void **state)
+{
+    (void)state;
+    assert_true(engine_passes_if("hflip,cas@cpu", false) > 1);
+    assert_true(engine_passes_if("hflip,cas@cpu", true) < 1);
+    assert_true(engine_passes_if("hflip,crop@cpu=iw/2", false) < 1);    /* which reads nothing */
+    assert_true(engine_passes_if("cas@cpu,negate,cas@cpu", false) < 1); /* the frame is ours */
+}
+
+/* Whether they have it depends on FFmpeg's version, so the engine says what is right. */
+static void calibration_sees_whether_frames_are_padded(void **state)
+{
+    (void)state;
+    static const char *const chains[] = {"hflip,cas@cpu", "vflip,cas@cpu", "setpts=PTS,cas@cpu"};
+    for (int i = 0; i < COUNT_OF(chains); i++) {
+        const Settings settings = set_up(0, chains[i], 640, 1, (Workload){0})->settings;
+        FlnError error;
+        Footage footage;
+        Trial trial = {fixture.route, fixture.given, settings, .footage = &footage};
+        double fps;
+        assert_int_equal(calibrate_foreign(&fixture.profile, fixture.route, &settings, &error), 1);
+        assert_true(footage_generate(&footage, &fixture.route->in, 3, &error) >= 0);
+        assert_true(trial_run(&trial, 0, &fps, &error) >= 0);
+        const double copying = json_number_at(json_object_get(trial.split, "split"),
+                                              activity_keys[ACTIVITY_HOST_COPIES]);
+        assert_int_equal(fixture.profile.foreign[0].pads > 0, copying == 0);
+        trial_close(&trial);
+        footage_free(&footage);
+    }
+}
+
 #define CHEAP "eq@cpu=contrast=1.1:saturation=1.1"
 
 static double memory_seconds_a_pixel(const char *chain, int width)
 {
-    const Model *model = set_up(0, chain, width, 4, (Workload){0});
+    const Model *model = set_up(0, chain, width, 2, (Workload){0});
     return predict_on(model, DEVICE_GPU).load[RESOURCE_MEMORY] / format_pixels(&model->route->in);
 }
 
 static void memory_costs_more_beyond_the_cache_and_after_the_card(void **state)
 {
     (void)state;
-    const double cached = memory_seconds_a_pixel(CHEAP, 640);
-    assert_near(memory_seconds_a_pixel(CHEAP, 960) / cached, 1, 0.01);
+    const double cached = memory_seconds_a_pixel(CHEAP, 960);
+    assert_true(memory_seconds_a_pixel(CHEAP, 160) < 0.5 * cached); /* in the workers' own caches */
+    assert_near(memory_seconds_a_pixel(CHEAP, 1120) / cached, 1, 0.01);
     assert_true(memory_seconds_a_pixel(CHEAP, 3840) > 1.3 * cached);
-    assert_true(memory_seconds_a_pixel("cas," CHEAP, 640) > 1.1 * cached);
+    assert_true(memory_seconds_a_pixel("cas," CHEAP, 960) > 1.1 * cached);
 }
 
 /* A server's cache is shared, so frames outgrow it long before they could fill it. */
@@ -258,7 +297,7 @@ static void calibrations_large_frames_are_not_taken_for_cached(void **state)
 static void a_small_cache_is_soon_outgrown(void **state)
 {
     (void)state;
-    const Model *model = set_up(0, CHEAP, 960, 4, (Workload){0});
+    const Model *model = set_up(0, CHEAP, 1120, 2, (Workload){0});
     const CpuProfile *cpu = &fixture.profile.cpu;
     const double roomy = predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY];
     fixture.profile.cpu.cache_bytes = 2 << 20;
@@ -307,6 +346,8 @@ int main(void)
         cmocka_unit_test(a_contended_link_slows_large_frames),
         cmocka_unit_test(few_workers_hardly_hold_each_other_up),
         cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card),
+        cmocka_unit_test(only_frames_that_lack_padding_are_copied_for_the_workers),
+        cmocka_unit_test(calibration_sees_whether_frames_are_padded),
         cmocka_unit_test(memory_costs_more_beyond_the_cache_and_after_the_card),
         cmocka_unit_test(calibrations_large_frames_are_not_taken_for_cached),
         cmocka_unit_test(a_small_cache_is_soon_outgrown),

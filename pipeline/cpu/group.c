@@ -9,6 +9,12 @@
 #include "pipeline/cpu/schedule.h"
 #include "pipeline/window.h"
 
+/* Small frames queue deeper, so that the workers have enough in hand while the engine's thread
+ * wakes or sends a batch. The spare ones should fit in a cache, and hold on to little memory. */
+enum { MOST_SPARE = 32, SPARE_WRITTEN_BYTES = 2 << 20, SPARE_HELD_BYTES = 16 << 20 };
+/* How much longer than it must the engine's thread may sleep. */
+enum { LIE_IN_NS = 100000 };
+
 typedef struct Group Group;
 
 /* One frame on its way through the group. */
@@ -39,8 +45,28 @@ struct Group {
     Job *jobs;
     int depth;
     int64_t submitted, taken;
-    bool is_quick, ended;
+    int64_t job_ns; /* how long the latest took */
+    bool ended;
 };
+
+static int least_depth(int threads)
+{
+    return threads + threads / 2 + 3;
+}
+
+int cpu_group_most_depth(int threads)
+{
+    return least_depth(threads) + MOST_SPARE;
+}
+
+int cpu_group_depth(int threads, Stretch stretch)
+{
+    size_t spare = FFMIN(MOST_SPARE, SPARE_WRITTEN_BYTES / format_bytes(stretch_out(stretch)));
+    /* A cropped frame still holds the whole of the one that it came from. */
+    for (int i = 0; i <= stretch.first; i++)
+        spare = FFMIN(spare, SPARE_HELD_BYTES / format_bytes(&stretch.route->steps[i].in));
+    return least_depth(threads) + (int)spare;
+}
 
 static const Stage *stage_at(const Group *group, int index)
 {
@@ -162,7 +188,7 @@ static int submit(Group *group, Shot *shot)
     *shot = (Shot){0};
     TRY(prepare(group, job));
     job->number = group->submitted++;
-    if (group->is_quick || !group->workers)
+    if (group->job_ns < CPU_HANDOVER_NS || !group->workers)
         run_job(&job->task, group->context->settings.threads);
     else
         workers_submit(group->workers, &job->task);
@@ -199,18 +225,34 @@ static int put(Segment *segment, AVFrame *frame, FlnError *error)
     return status;
 }
 
+/* Waking this thread costs the worker who does it, so it sleeps through several brief jobs. Most
+ * of the queue is left, for the workers to go on with until it is awake. */
+static void await_oldest(Group *group)
+{
+    const int64_t threads = group->context->settings.threads,
+                  queued = group->submitted - group->taken - threads,
+                  more = FFMIN(queued / 3, LIE_IN_NS * threads / FFMAX(group->job_ns, 1));
+    if (more > 0) {
+        sem_t *later = &group->jobs[(group->taken + more) % group->depth].done;
+        semaphore_wait(later);
+        sem_post(later);
+    }
+    semaphore_wait(&group->jobs[group->taken % group->depth].done);
+}
+
 static int take(Segment *segment, AVFrame **frame, bool wait, FlnError *error)
 {
     Group *group = (Group *)segment;
     if (group->taken == group->submitted)
         return group->ended ? AVERROR_EOF : AVERROR(EAGAIN);
     Job *job = &group->jobs[group->taken % group->depth];
-    if (wait)
-        semaphore_wait(&job->done);
-    else if (sem_trywait(&job->done))
-        return AVERROR(EAGAIN);
+    if (sem_trywait(&job->done)) {
+        if (!wait)
+            return AVERROR(EAGAIN);
+        await_oldest(group);
+    }
     group->taken++;
-    group->is_quick = job->busy_ns < CPU_HANDOVER_NS;
+    group->job_ns = job->busy_ns;
     if (job->result)
         TRY(timings_add_figures(group->context->timings, stage_at(group, 0), job->shot.out->pts,
                                 job->result, error));
@@ -245,7 +287,8 @@ static void close_group(Segment *segment)
 
 static bool allocate_memory(Group *group)
 {
-    const int threads = group->context->settings.threads, depth = cpu_group_depth(threads);
+    const int threads = group->context->settings.threads,
+              depth = cpu_group_depth(threads, group->stretch);
     const size_t result_size = stage_at(group, 0)->result_size;
     if (!(group->jobs = allocate_aligned((size_t)depth * sizeof *group->jobs)))
         return false;
@@ -280,6 +323,7 @@ int cpu_group_open(Segment **segment, const Context *context, Workers *workers, 
     group->context = context;
     group->workers = workers;
     group->stretch = stretch;
+    group->job_ns = INT64_MAX;
     group->window.stage = stage_at(group, 0);
     for (int i = 0; i < stretch.count; i++) {
         group->accounts[i] = stretch_account(stretch, i, context->timings, DEVICE_CPU);

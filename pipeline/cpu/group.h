@@ -14,11 +14,9 @@ static inline bool cpu_starts_group(const Stage *stage)
     return stage->reads_neighbours || stage->is_window || stage->result_size;
 }
 
-/* The most frames that one group has in flight. */
-static inline int cpu_group_depth(int threads)
-{
-    return threads + threads / 2 + 3;
-}
+/* The most frames that any group has in flight, and that this stretch's has. */
+int cpu_group_most_depth(int threads);
+int cpu_group_depth(int threads, Stretch stretch);
 
 /* `output` is where the frames that it makes come from. Without `workers`, put() does the work. */
 int cpu_group_open(Segment **segment, const Context *context, Workers *workers, Stretch stretch,

@@ -21,7 +21,9 @@ static int round_up(int value, int step)
 
 int schedule_strip_rows(const Stage *stage, int plane)
 {
-    const int fitting = (int)(STRIP_BYTES / plane_row_bytes(&stage->out, plane));
+    /* The next frame follows a state strip by strip, so short ones let more frames run at once. */
+    const int fitting =
+        stage->state_size ? 0 : (int)(STRIP_BYTES / plane_row_bytes(&stage->out, plane));
     return round_up(1 << av_log2((unsigned)FFMAX(fitting, LEAST_STRIP_ROWS)), stage->row_step);
 }
 

@@ -73,8 +73,8 @@ static int measure_cpu(Profile *profile, Prober *prober, FlnError *error)
     Pace pace;
     TRY(probe_engine(prober, (Exercise){STREAMING, "cpu", PROBE_TINY, 1, BRIEF}, &pace, error));
     cpu->frame_overhead = fmax(pace.elapsed - pace.busy, pace.elapsed / 10);
-    TRY(probe_engine(prober, (Exercise){COMPUTING, "cpu", PROBE_SMALL, 1, BRIEF}, &pace, error));
-    cpu->handover = fmax(pace.elapsed - pace.busy, cpu->frame_overhead);
+    TRY(probe_handover(&cpu->handover, error));
+    cpu->handover = fmax(cpu->handover, cpu->frame_overhead);
     TRY(probe_engine(
         prober, (Exercise){STREAMING, "cpu", PROBE_SMALL_LOOP, (int)fmin(cpu->threads, 3), BRIEF},
         &pace, error));
@@ -104,26 +104,33 @@ static int measure_cold(CpuProfile *cpu, Prober *prober, FlnError *error)
     return 0;
 }
 
-/* Frames this tiny cost only the host's time. */
-static int time_calls(Prober *prober, const char *chain, Pace *pace, FlnError *error)
+/* Frames this tiny cost only the host's time. The results are differences, which one disturbed run
+ * would ruin, so the chains take turns and each keeps its best. */
+static int measure_calls(GpuProfile *gpu, Prober *prober, FlnError *error)
 {
-    return probe_engine(prober, (Exercise){chain, "gpu", PROBE_TINY, 1, BRIEF}, pace, error);
+    enum { LUMA, ONE_STAGE, FIVE_STAGES, CHAINS, TURNS = 3 };
+    static const char *const chains[CHAINS] = {
+        ONE_PLANE, COMPUTING, COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING};
+    double best[CHAINS] = {INFINITY, INFINITY, INFINITY};
+    for (int i = 0; i < TURNS * CHAINS; i++) {
+        Pace pace;
+        TRY(probe_engine(prober, (Exercise){chains[i % CHAINS], "gpu", PROBE_TINY, 1, BRIEF / 2},
+                         &pace, error));
+        best[i % CHAINS] = fmin(best[i % CHAINS], pace.elapsed);
+    }
+    gpu->copy_overhead = fmax(0, best[ONE_STAGE] - best[LUMA]) / 4;
+    gpu->stage_overhead = fmax(0, best[FIVE_STAGES] - best[ONE_STAGE]) / 4;
+    gpu->group_overhead =
+        fmax(best[LUMA] - 2 * gpu->copy_overhead - gpu->stage_overhead, best[LUMA] / 10);
+    return 0;
 }
 
 static int measure_gpu(GpuProfile *gpu, Prober *prober, double startup, FlnError *error)
 {
-    Pace one_plane, one_stage, five_stages;
     TRY(gpu_measure_ceilings(prober->gpu, &gpu->ceilings, error));
-    TRY(time_calls(prober, ONE_PLANE, &one_plane, error));
-    TRY(time_calls(prober, COMPUTING, &one_stage, error));
-    TRY(time_calls(prober, COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING "," COMPUTING,
-                   &five_stages, error));
+    TRY(measure_calls(gpu, prober, error));
     /* Loading kernels, pinning memory and shutting down add about half again. */
     gpu->startup = 1.5 * startup;
-    gpu->copy_overhead = fmax(0, one_stage.elapsed - one_plane.elapsed) / 4;
-    gpu->stage_overhead = fmax(0, five_stages.elapsed - one_stage.elapsed) / 4;
-    gpu->group_overhead = fmax(one_plane.elapsed - 2 * gpu->copy_overhead - gpu->stage_overhead,
-                               one_plane.elapsed / 10);
     av_strlcpy(gpu->name, gpu_info(prober->gpu)->name, sizeof gpu->name);
     return measure_contention(gpu, prober, error);
 }

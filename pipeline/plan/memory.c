@@ -10,12 +10,12 @@
 /* A write against the mean of it and a read. It costs more, since the line is fetched first. */
 static const double WRITING = 1.35;
 /* Only half of the bytes that cold_rate counts are cold; in the largest working sets, all are. */
-static const double ALL_COLD = 2;
-/* What a lone worker keeps in its own cache, at most. */
-static const double CORE_CACHE_BYTES = 4.3e6;
+static const double ALL_COLD = 1.7;
+/* What a lone worker keeps in its own cache, at most, and the part of that for each of several. */
+static const double CORE_CACHE_BYTES = 3.6e6, OF_SEVERAL = 0.2;
 /* With this many bytes in use, stream_rate holds. A byte's cost begins to rise at the KNEE of the
  * cache, and stops rising at the FARTHEST. */
-static const double STREAMED_BYTES = 84e6, KNEE = 0.8, FARTHEST = 4.5;
+static const double STREAMED_BYTES = 84e6, KNEE = 0.79, FARTHEST = 5.7;
 /* A larger cache is a server's, and shared: only this much of it can be counted on. */
 static const double SURE_CACHE_BYTES = 33e6;
 
@@ -87,19 +87,19 @@ static double plane_bytes_in_use(const Model *model, const Placement *placement,
             is_decoded = false;
             is_written |= step->stage && stage_writes(step->stage, plane);
         }
-        bytes += is_written * cpu_group_depth(model->settings.threads) *
+        bytes += is_written * cpu_group_depth(model->settings.threads, stretch) *
                  (double)plane_bytes(stretch_out(stretch), plane);
     }
     return bytes;
 }
 
-static bool has_lone_worker(const Model *model, const Placement *placement)
+static bool is_all_on_workers(const Model *model, const Placement *placement)
 {
     for (int i = 0; i < model->route->count; i++)
         if (placement->devices[i] == DEVICE_GPU ||
             (!model->route->steps[i].stage && !model->steps[i].passes_on))
             return false;
-    return model->settings.threads == 1;
+    return true;
 }
 
 /* From 0 at `from` to 1 at `to`, by ratios. */
@@ -121,7 +121,10 @@ MemoryCost memory_cost(const Model *model, const Placement *placement)
                    (streamed - cached) * way_between(held, KNEE * fmin(cache, SURE_CACHE_BYTES),
                                                      fmin(FARTHEST * cache, STREAMED_BYTES)) +
                    ALL_COLD * chill * way_between(held, STREAMED_BYTES, FARTHEST * STREAMED_BYTES);
-    if (has_lone_worker(model, placement))
-        usual /= 1 + pow(fmin(CORE_CACHE_BYTES, cache / FARTHEST) / held, 2);
+    const int threads = model->settings.threads;
+    const double own =
+        fmin(CORE_CACHE_BYTES * (threads > 1 ? OF_SEVERAL * threads : 1), cache / FARTHEST);
+    if (is_all_on_workers(model, placement))
+        usual /= 1 + pow(own / held, 2);
     return (MemoryCost){usual, usual + chill};
 }

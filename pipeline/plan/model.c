@@ -1,20 +1,17 @@
 #include "pipeline/plan/model.h"
 
-#include "pipeline/cpu/group.h"
 #include "pipeline/placement.h"
 #include "pipeline/plan/tally.h"
 
-/* What calibration cannot time quickly. These were fitted on an H100 and an H200 host, and then
+/* What calibration cannot time quickly. These were fitted on H100 and H200 hosts, and then
  * rounded. */
 /* With every core taken, a worker that is put aside holds up all the frames that follow its own.
  * The loss grows with the other workers, up to the most that it was measured with. */
-static const double CONVOY = 0.35, LONGEST_CONVOY = 15;
+static const double CONVOY = 0.32, LONGEST_CONVOY = 15;
 /* With every core taken, what the workers lose to a thread that waits for the card. */
-static const double WAITING = 0.1;
+static const double WAITING = 0.062;
 /* In libavfilter's times: what the workers lose to it with every core taken, and what the card. */
-static const double STARVING_WORKERS = 1.7, STARVING_CARD = 0.3;
-/* The share of a group's frames that its workers have yet to do as a batch is sent. */
-static const double IN_HAND = 0.4;
+static const double STARVING_WORKERS = 0.92, STARVING_CARD = 0.35;
 
 int model_open(Model *model, const Profile *profile, const Route *route, const Settings *settings,
                const Workload *workload, double scale, FlnError *error)
@@ -50,12 +47,11 @@ static double time_on_workers(const Model *model, const Tally *tally)
 }
 
 /* The workers run dry while the engine's thread sends a batch, unless they have enough in hand. */
-static double time_run_dry(const Model *model, const Tally *tally)
+static double time_run_dry(const Tally *tally)
 {
     if (tally->work <= 0 || tally->batch <= 0)
         return 0;
-    const double in_hand = IN_HAND * cpu_group_depth(model->settings.threads);
-    return tally->sending * fmax(1 - in_hand / tally->batch, 0);
+    return tally->sending * fmax(1 - tally->depth / tally->batch, 0);
 }
 
 static double time_on_card(const Model *model, const Tally *tally, const double *load)
@@ -72,7 +68,7 @@ static double time_in_chain(const Model *model, const Tally *tally, const double
 {
     const double workers = time_on_workers(model, tally), card = time_on_card(model, tally, load);
     const double busiest =
-        together(workers + time_run_dry(model, tally), together(card, load[RESOURCE_ENGINE]));
+        together(workers + time_run_dry(tally), fmax(card, load[RESOURCE_ENGINE]));
     const double starved =
         fmin(tally->foreign, tally->workers) * STARVING_WORKERS * crowding(model) +
         fmin(tally->foreign, card) * STARVING_CARD;

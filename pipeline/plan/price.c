@@ -67,6 +67,7 @@ int price_step(StepCost *cost, const Profile *profile, const Route *route, int i
     cost->cpu = foreign ? foreign->processor * pixels : 0;
     cost->passes_on = foreign ? foreign->passes_on > 0 : step->kind == STEP_FIELD_ORDER;
     cost->in_place = foreign && foreign->in_place > 0;
+    cost->pads = foreign && foreign->pads > 0;
     return 0;
 }
 

@@ -5,13 +5,13 @@
 
 /* Seconds for each of the chain's input frames. */
 typedef struct StepCost {
-    double rate;              /* the step's input frames for each of the chain's */
-    double cpu;               /* of one core, with everything in its cache */
-    double serial;            /* on the engine's thread, for libavfilter */
-    double gpu;               /* in the kernels */
-    double gpu_latency;       /* for each batch, whatever its length */
-    int launches;             /* for each batch */
-    bool passes_on, in_place; /* as in ForeignCost */
+    double rate;                    /* the step's input frames for each of the chain's */
+    double cpu;                     /* of one core, with everything in its cache */
+    double serial;                  /* on the engine's thread, for libavfilter */
+    double gpu;                     /* in the kernels */
+    double gpu_latency;             /* for each batch, whatever its length */
+    int launches;                   /* for each batch */
+    bool passes_on, in_place, pads; /* as in ForeignCost */
 } StepCost;
 
 /* `scale` multiplies every picture's area. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include <libavutil/avstring.h>
+#include <libavutil/time.h>
 
 #include "base/json.h"
 #include "base/median.h"
@@ -98,6 +99,39 @@ int probe_engine(Prober *prober, Exercise exercise, Pace *pace, FlnError *error)
     return status;
 }
 
+typedef struct Errand {
+    Task task;
+    sem_t done;
+} Errand;
+
+static void run_errand(Task *task, int worker)
+{
+    (void)worker;
+    sem_post(&((Errand *)task)->done);
+}
+
+int probe_handover(double *seconds, FlnError *error)
+{
+    enum { ERRANDS = 25, FALLING_ASLEEP_US = 20 };
+    double times[ERRANDS];
+    Errand errand = {{run_errand}};
+    sem_init(&errand.done, 0, 0);
+    Workers *workers;
+    const int status = workers_open(&workers, 1, 1, error);
+    for (int i = 0; status >= 0 && i < ERRANDS; i++) {
+        av_usleep(FALLING_ASLEEP_US);
+        const int64_t start = now_ns();
+        workers_submit(workers, &errand.task);
+        times[i] = seconds_since(start);
+        semaphore_wait(&errand.done);
+    }
+    workers_close(&workers);
+    sem_destroy(&errand.done);
+    if (status >= 0)
+        *seconds = median_sorting(times, ERRANDS);
+    return status;
+}
+
 static int put_copy(Segment *segment, const Footage *footage, int64_t number, FlnError *error)
 {
     AVFrame *frame = footage_frame(footage, number);
@@ -189,13 +223,19 @@ static int time_foreign(Segment *filter, const Footage *footage, ForeignCost *co
     return count;
 }
 
-/* Sends a frame that is the filter's alone or not. Returns whether the next picture out lies in
- * memory that went in. */
-static int keeps_memory(Segment *filter, const Footage *footage, int64_t number, bool is_its_own,
-                        FlnError *error)
+/* Of the next picture out of a filter. */
+typedef struct Reply {
+    bool keeps_memory; /* it lies in memory that went in */
+    bool is_padded;
+} Reply;
+
+/* Sends a frame that is the filter's alone or not. */
+static int ask_filter(Segment *filter, const Step *step, const Footage *footage, int64_t number,
+                      bool is_its_own, Reply *reply, FlnError *error)
 {
+    *reply = (Reply){0};
     if (!filter->has_room(filter))
-        return false;
+        return 0;
     AVFrame *frame = footage_frame(footage, number);
     if (!frame || (is_its_own && av_frame_make_writable(frame) < 0)) {
         av_frame_free(&frame);
@@ -205,28 +245,29 @@ static int keeps_memory(Segment *filter, const Footage *footage, int64_t number,
     TRY(filter->put(filter, frame, error));
     frame = NULL;
     const int status = filter->take(filter, &frame, true, error);
-    bool keeps = frame && (uintptr_t)frame->data[0] == given;
+    if (frame)
+        *reply = (Reply){(uintptr_t)frame->data[0] == given, frame_is_padded(frame, &step->out)};
     for (int i = 0; frame && i < footage->count; i++)
-        keeps |= frame->data[0] == footage->frames[i]->data[0];
+        reply->keeps_memory |= frame->data[0] == footage->frames[i]->data[0];
     av_frame_free(&frame);
     TRY(status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0 : status);
-    TRY(discard_output(filter, MOST_OUTPUTS, error));
-    return keeps;
+    return discard_output(filter, MOST_OUTPUTS, error);
 }
 
-static int measure_foreign(Segment *filter, const Footage *footage, ForeignCost *cost,
-                           FlnError *error)
+static int measure_foreign(Segment *filter, const Step *step, const Footage *footage,
+                           ForeignCost *cost, FlnError *error)
 {
     const int sent = time_foreign(filter, footage, cost, error);
     /* Beside so slow a filter, a copy is nothing. */
     if (sent < 0 || cost->elapsed * format_pixels(&footage->format) > 4 * FOREIGN_SECONDS)
         return sent;
-    const int passes_on = keeps_memory(filter, footage, sent, false, error);
-    TRY(passes_on);
-    const int in_place = keeps_memory(filter, footage, sent + 1, true, error);
-    cost->passes_on = passes_on;
-    cost->in_place = in_place > 0;
-    return in_place;
+    Reply to_shared, to_own;
+    TRY(ask_filter(filter, step, footage, sent, false, &to_shared, error));
+    TRY(ask_filter(filter, step, footage, sent + 1, true, &to_own, error));
+    cost->passes_on = to_shared.keeps_memory;
+    cost->in_place = to_own.keeps_memory;
+    cost->pads = to_shared.is_padded;
+    return 0;
 }
 
 int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost, FlnError *error)
@@ -247,7 +288,7 @@ int probe_foreign(const Step *step, const Settings *settings, ForeignCost *cost,
         status = foreign_open(&filter, &(Context){*settings, NULL, &timings},
                               (Stretch){route, 0, 1}, error);
     if (status >= 0)
-        status = measure_foreign(filter, &footage, cost, error);
+        status = measure_foreign(filter, step, &footage, cost, error);
     if (filter)
         filter->close(filter);
     rehearsal_set(before);

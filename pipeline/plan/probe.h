@@ -48,6 +48,8 @@ typedef struct Exercise {
 
 /* The whole engine, running. */
 int probe_engine(Prober *prober, Exercise exercise, Pace *pace, FlnError *error);
+/* What it costs one thread to wake another that sleeps. */
+int probe_handover(double *seconds, FlnError *error);
 /* A chain of one stage, on one core or in the kernels alone: seconds for one of its operations,
  * when frames come `batch` at a time, or as many as the card takes. */
 int probe_operation(const Probe *probe, Device device, int batch, double *seconds, FlnError *error);

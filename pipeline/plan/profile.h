@@ -41,6 +41,8 @@ typedef struct ForeignCost {
     /* 1 or 0: whether a picture stays in its memory, and so stays pinned. Some filters only pass
      * frames on, and some work in place on a frame that nobody else holds. */
     double passes_on, in_place;
+    /* 1 or 0: whether the frames that it makes have the padding that our stages read. Optional. */
+    double pads;
 } ForeignCost;
 
 /* How much more gets done with this many threads than with one. */

@@ -76,6 +76,7 @@ static const Member foreign_members[] = {TEXT(ForeignCost, key),
                                          MAYBE_ZERO(ForeignCost, processor),
                                          MAYBE_ZERO(ForeignCost, passes_on),
                                          MAYBE_ZERO(ForeignCost, in_place),
+                                         OPTIONAL(ForeignCost, pads),
                                          {0}};
 
 typedef struct List {

@@ -7,33 +7,36 @@
 #include "pipeline/plan/memory.h"
 
 /* Fitted, as those in model.c are. */
-/* A stage among others, against its best moment alone. */
-static const double AMONG_OTHERS = 1.15;
-/* Of a strip's time, the part that the next frame must wait for. */
-static const double HELD_UP = 0.6;
+/* One of libavfilter's filters among others, against its median alone. */
+static const double AMONG_OTHERS = 1.1;
+/* How much more a running chain's streams hinder each other than calibration's, as a power. */
+static const double STREAMS_HINDERING = 0.58;
+/* How long the next frame waits for a strip with state, against that strip's share of the work. */
+static const double HELD_UP = 1.9;
 /* What starting a row costs a stage with state, in samples. */
 static const double ROW_START = 200;
 /* In handovers: waking a worker, waking one that slept through a batch, and passing on a state. */
-static const double WAKING = 1.15, WAKING_LATE = 2.1, PASSING_STATE = 2.1;
+static const double WAKING = 0.89, WAKING_LATE = 1.8, PASSING_STATE = 1.1;
 /* How much of a frame stays in the cache of the core that libavfilter read it on. */
-static const double LENT_BYTES = 250e3;
+static const double LENT_BYTES = 220e3;
 /* What libavfilter pays for a byte from the card, against the workers. */
-static const double FOREIGN_COLD = 0.7;
-/* A copy into pinned memory, against streaming its bytes once. */
-static const double STAGING = 3.6;
-/* The card's bookkeeping for a stage that holds on to its neighbours, against another's. */
-static const double HOLDING = 2.8;
-/* A download into a running chain's many buffers, against calibration's few. */
-static const double SCATTERED = 1.1;
+static const double FOREIGN_COLD = 0.35;
+/* A copy of one of libavfilter's frames, against streaming its bytes once. */
+static const double COPYING = 1.9;
+/* The card's bookkeeping for a stage, and for one that holds on to its neighbours, against
+ * calibration's best. */
+static const double BOOKKEEPING = 1.5, HOLDING = 2.9;
+/* Each direction of the link in a running chain, against what calibration expects of it. */
+static const double UPLOADING = 0.86, DOWNLOADING = 1.15;
 
 typedef struct Walk {
     const Model *model;
     const Placement *placement;
     Prediction *prediction;
     MemoryCost memory;
-    /* Planes at this point of the chain that are not pinned, that the decoder still holds, and that
-     * the card wrote. */
-    unsigned pageable, borrowed, from_card;
+    /* Planes at this point of the chain that are not pinned, that the decoder still holds, that the
+     * card wrote, and that lack the padding which our stages read. */
+    unsigned pageable, borrowed, from_card, unpadded;
     Tally sums;
 } Walk;
 
@@ -44,6 +47,7 @@ static void renew_planes(Walk *walk, unsigned planes, Origin origin)
     walk->pageable = origin == ORIGIN_PAGEABLE ? walk->pageable | planes : walk->pageable & ~planes;
     walk->from_card = origin == ORIGIN_CARD ? walk->from_card | planes : walk->from_card & ~planes;
     walk->borrowed &= ~planes;
+    walk->unpadded &= ~planes;
 }
 
 static double bytes_of(const Walk *walk, const VideoFormat *format, unsigned planes)
@@ -58,6 +62,16 @@ static void add_to_engine(Walk *walk, double seconds)
 {
     walk->prediction->load[RESOURCE_ENGINE] += seconds;
     walk->sums.serial_work += seconds;
+}
+
+/* The engine's thread moves the whole frame. Returns how long that takes. */
+static double add_copy(Walk *walk, const VideoFormat *format, Origin into)
+{
+    const double seconds = COPYING * frames_for_each_input(walk->model->route, format) *
+                           bytes_of(walk, format, ~0U) / walk->model->profile->cpu.stream_rate;
+    add_to_engine(walk, seconds);
+    renew_planes(walk, ~0U, into);
+    return seconds;
 }
 
 /* Seconds of one core. */
@@ -100,7 +114,7 @@ static Effort weigh_cpu_group(const Walk *walk, Stretch stretch)
     for (int i = 0; i < stretch.count; i++) {
         const Traffic traffic = memory_traffic(stretch, i, walk->from_card, feeds_card);
         memory[i] = frames * model->scale * traffic_seconds(traffic, &walk->memory);
-        seconds[i] = AMONG_OTHERS * model->steps[stretch.first + i].cpu;
+        seconds[i] = model->steps[stretch.first + i].cpu;
         effort.computing += seconds[i];
         effort.memory += memory[i];
     }
@@ -135,10 +149,9 @@ static double strip_share(const Stage *stage, double scale)
 static void add_to_workers(Walk *walk, Stretch stretch, Effort effort, double handovers)
 {
     const Model *model = walk->model;
-    const Scaling workers = profile_scaling(model->profile, model->settings.threads);
-    /* A lone worker has nobody to cover for it while it wakes. */
-    if (model->settings.threads == 1)
-        effort.computing += WAKING * handovers;
+    Scaling workers = profile_scaling(model->profile, model->settings.threads);
+    workers.streaming *= pow(workers.streaming / workers.threads, STREAMS_HINDERING);
+    walk->sums.depth = fmax(walk->sums.depth, cpu_group_depth(model->settings.threads, stretch));
     walk->sums.work += effort_seconds(effort, ONE_CORE);
     walk->sums.workers += effort_seconds(effort, workers);
     walk->prediction->load[RESOURCE_WORKERS] += effort.computing / workers.computing;
@@ -159,6 +172,8 @@ static void add_cpu_group(Walk *walk, Stretch stretch)
 {
     const Route *route = walk->model->route;
     const CpuProfile *cpu = &walk->model->profile->cpu;
+    if (planes_written(stretch) && bytes_of(walk, stretch_in(stretch), walk->unpadded) > 0)
+        walk->sums.foreign += add_copy(walk, stretch_in(stretch), ORIGIN_PAGEABLE);
     const Effort effort = weigh_cpu_group(walk, stretch);
     const double frames = frames_for_each_input(route, stretch_out(stretch)),
                  work = effort_seconds(effort, ONE_CORE);
@@ -182,7 +197,7 @@ static double add_transit(Walk *walk, Stretch stretch, bool is_upload)
     const bool pinned = settings_use(&model->settings, OPT_PINNED);
     LinkCost link = (is_upload ? gpu->ceilings.up : gpu->ceilings.down)[pinned];
     if (pinned)
-        link.rate /= (1 + gpu->link_contention) * (is_upload ? 1 : SCATTERED);
+        link.rate /= (1 + gpu->link_contention) * (is_upload ? UPLOADING : DOWNLOADING);
     Prediction *prediction = walk->prediction;
     Transit *transit = &prediction->transits[prediction->transit_count++];
     *transit = (Transit){stretch.first + (is_upload ? 0 : stretch.count), is_upload};
@@ -200,13 +215,10 @@ static double add_transit(Walk *walk, Stretch stretch, bool is_upload)
     transit->bytes = frames * bytes_of(walk, format, crossing);
     prediction->load[is_upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD] += transit->seconds;
     /* The host does a pageable copy itself, and first moves a stray frame into pinned memory. */
-    if (!pinned) {
+    if (!pinned)
         add_to_engine(walk, transit->seconds);
-    } else if (is_upload && walk->pageable & crossing) {
-        add_to_engine(walk, STAGING * frames * bytes_of(walk, format, ~0U) /
-                                model->profile->cpu.stream_rate);
-        renew_planes(walk, ~0U, ORIGIN_PINNED);
-    }
+    else if (is_upload && walk->pageable & crossing)
+        add_copy(walk, format, ORIGIN_PINNED);
     renew_planes(walk, crossing, ORIGIN_CARD);
     return transit->seconds;
 }
@@ -240,7 +252,7 @@ static void add_gpu_group(Walk *walk, Stretch stretch)
         kernels += walk->prediction->step_seconds[stretch.first + i] =
             cost->gpu + batches * cost->gpu_latency;
         host += frames_for_each_input(route, &step->out) * gpu->stage_overhead *
-                (step->stage->reads_neighbours ? HOLDING : 1);
+                (step->stage->reads_neighbours ? HOLDING : BOOKKEEPING);
         if (!settings_use(&model->settings, OPT_GRAPH))
             host += batches * cost->launches * gpu->ceilings.launch_queued;
     }
@@ -276,8 +288,10 @@ static void add_foreign(Walk *walk, int index)
     if (cost->passes_on)
         return;
     walk->from_card = 0;
-    if (!cost->in_place || walk->borrowed & ((1U << in->planes) - 1))
-        renew_planes(walk, ~0U, ORIGIN_PAGEABLE);
+    if (cost->in_place && !(walk->borrowed & ((1U << in->planes) - 1)))
+        return;
+    renew_planes(walk, ~0U, ORIGIN_PAGEABLE);
+    walk->unpadded = cost->pads ? 0 : ~0U;
 }
 
 Tally tally_placement(const Model *model, const Placement *placement, Prediction *prediction)

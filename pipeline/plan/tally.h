@@ -15,6 +15,7 @@ typedef struct Tally {
     double sending;           /* batches to the card, likewise */
     double round_trip;        /* the longest through a group on the card */
     double batch;             /* in frames: the most that come from the card at once */
+    double depth;             /* likewise: the most that a group on the workers holds */
 } Tally;
 
 /* Also fills in the prediction's loads, steps and transits. */
