@@ -66,7 +66,7 @@ static Rhythm rhythm_of(const Trial *trial)
                                                             : 1;
         rhythm.burst = FFMIN(rhythm.burst / av_gcd(rhythm.burst, burst) * burst,
                              4 * FFMAX(burst, trial->settings.threads));
-        rhythm.in_flight += is_gpu ? (GPU_BATCHES + 1) * burst : cpu_group_depth(burst, stretch);
+        rhythm.in_flight += is_gpu ? (GPU_BATCHES + 1) * burst : cpu_group_depth(burst, stretch, 1);
     }
     for (const Step *step = route->steps; step < route->steps + route->count; step++) {
         if (step->kind == STEP_FOREIGN ||
@@ -110,6 +110,17 @@ static int run_bursts(Loop *loop, Rhythm rhythm, int64_t least, double seconds, 
     }
 }
 
+/* Where inputs are counted, those that only fill the queues must go first, and behind a filter that
+ * drops frames they are many. One that drops all is given up on. */
+static int fill_queues(Loop *loop, Rhythm rhythm, FlnError *error)
+{
+    static const double PATIENCE = 0.03;
+    const int64_t start = now_ns();
+    while (loop->received < rhythm.in_flight && seconds_since(start) < PATIENCE)
+        TRY(keep_looping(loop, error));
+    return 0;
+}
+
 /* Pools grow only when the card falls behind, which may be after the warm-up. A run in which they
  * did was a part of it, and is tried again. */
 static int run_settled(Loop *loop, Rhythm rhythm, double seconds, int64_t *frames, double *fps,
@@ -134,7 +145,9 @@ static int run(Trial *trial, double seconds, double *fps, FlnError *error)
     TRY(loop_open(&loop, trial, NULL, error));
     const Rhythm rhythm = rhythm_of(trial);
     int64_t frames = 0;
-    int status = run_bursts(&loop, rhythm, 1, 0, &frames, error);
+    int status = rhythm.outputs_per_input ? 0 : fill_queues(&loop, rhythm, error);
+    if (status >= 0)
+        status = run_bursts(&loop, rhythm, 1, 0, &frames, error);
     /* Until every buffer has been used once. A slow chain hides that cost anyway. */
     if (status >= 0 &&
         timings_seconds(&loop.timings, ACTIVITY_CPU_STAGES) < SLOW_FRAME * (double)loop.sent)

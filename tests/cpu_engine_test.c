@@ -20,12 +20,17 @@ static Stretch last_stage(Route **route, const char *chain, int width, int heigh
     return (Stretch){*route, (*route)->count - 1, 1};
 }
 
-static int depth_of(const char *chain, int width, int height)
+static int depth_scaled(const char *chain, int width, int height, double scale)
 {
     Route *route;
-    const int depth = cpu_group_depth(4, last_stage(&route, chain, width, height));
+    const int depth = cpu_group_depth(4, last_stage(&route, chain, width, height), scale);
     route_close(&route);
     return depth;
+}
+
+static int depth_of(const char *chain, int width, int height)
+{
+    return depth_scaled(chain, width, height, 1);
 }
 
 static void only_frames_that_hold_little_memory_queue_deeper(void **state)
@@ -37,6 +42,42 @@ static void only_frames_that_hold_little_memory_queue_deeper(void **state)
     assert_true(depth_of("cas", 176, 144) > 2 * least);
     assert_int_equal(depth_of("scale=1920:1080", 176, 144), least);
     assert_int_equal(depth_of("crop=176:144,bwdif", 7680, 4320), least);
+    assert_true(depth_of("cas", 2, 16384) <= least + 1); /* nearly all padding */
+}
+
+static void a_scaled_size_has_the_depth_of_the_real_one(void **state)
+{
+    (void)state;
+    assert_int_equal(depth_scaled("cas", 256, 144, 9), depth_of("cas", 768, 432));
+    assert_int_equal(depth_scaled("cas", 2048, 1152, 1.0 / 64), depth_of("cas", 256, 144));
+}
+
+/* Whatever is queued must be finished before a run can end. */
+static void slow_frames_do_not_queue_deeper(void **state)
+{
+    (void)state;
+    Route *route;
+    const Stretch stretch = last_stage(&route, "nlmeans=s=5:r=31,scale=16:16", 320, 240);
+    Timings timings = {0};
+    const Context context = {{.threads = 1}, NULL, &timings};
+    Footage footage;
+    Segment *group;
+    FlnError error;
+    assert_true(footage_generate(&footage, &route->in, 1, &error) >= 0);
+    assert_int_equal(cpu_group_open(&group, &context, NULL, (Stretch){route, 0, route->count},
+                                    (Allocator){0}, &error),
+                     0);
+    AVFrame *first;
+    assert_int_equal(group->put(group, footage_frame(&footage, 0), &error), 0);
+    assert_int_equal(group->take(group, &first, true, &error), 0);
+    int queued = 0;
+    while (group->has_room(group))
+        assert_int_equal(group->put(group, footage_frame(&footage, ++queued), &error), 0);
+    assert_in_range(queued, 1, cpu_group_depth(1, stretch, 1) / 4);
+    av_frame_free(&first);
+    group->close(group);
+    footage_free(&footage);
+    route_close(&route);
 }
 
 static int moves_of(const char *chain)
@@ -87,6 +128,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_frames_that_hold_little_memory_queue_deeper),
+        cmocka_unit_test(a_scaled_size_has_the_depth_of_the_real_one),
+        cmocka_unit_test(slow_frames_do_not_queue_deeper),
         cmocka_unit_test(a_state_is_passed_on_in_short_strips),
         cmocka_unit_test(long_streams_keep_their_order_and_their_state)};
     return cmocka_run_group_tests(tests, NULL, NULL);

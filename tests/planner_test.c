@@ -238,6 +238,7 @@ static void only_frames_that_lack_padding_are_copied_for_the_workers(void **stat
     (void)state;
     assert_true(engine_passes_if("hflip,cas@cpu", false) > 1);
     assert_true(engine_passes_if("hflip,cas@cpu", true) < 1);
+    assert_true(engine_passes_if("hflip,stats@cpu", false) > 1);        /* which writes nothing */
     assert_true(engine_passes_if("hflip,crop@cpu=iw/2", false) < 1);    /* which reads nothing */
     assert_true(engine_passes_if("cas@cpu,negate,cas@cpu", false) < 1); /* the frame is ours */
 }
@@ -262,6 +263,16 @@ static void calibration_sees_whether_frames_are_padded(void **state)
         trial_close(&trial);
         footage_free(&footage);
     }
+}
+
+static void calibration_waits_for_a_filter_that_drops_frames(void **state)
+{
+    (void)state;
+    const Settings settings = set_up(0, "framestep=7,cas", 64, 1, (Workload){0})->settings;
+    FlnError error;
+    assert_int_equal(calibrate_foreign(&fixture.profile, fixture.route, &settings, &error), 1);
+    assert_true(fixture.profile.foreign[0].passes_on > 0 &&
+                fixture.profile.foreign[0].in_place > 0);
 }
 
 #define CHEAP "eq@cpu=contrast=1.1:saturation=1.1"
@@ -348,6 +359,7 @@ int main(void)
         cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_card),
         cmocka_unit_test(only_frames_that_lack_padding_are_copied_for_the_workers),
         cmocka_unit_test(calibration_sees_whether_frames_are_padded),
+        cmocka_unit_test(calibration_waits_for_a_filter_that_drops_frames),
         cmocka_unit_test(memory_costs_more_beyond_the_cache_and_after_the_card),
         cmocka_unit_test(calibrations_large_frames_are_not_taken_for_cached),
         cmocka_unit_test(a_small_cache_is_soon_outgrown),

@@ -12,6 +12,8 @@
 /* Small frames queue deeper, so that the workers have enough in hand while the engine's thread
  * wakes or sends a batch. The spare ones should fit in a cache, and hold on to little memory. */
 enum { MOST_SPARE = 32, SPARE_WRITTEN_BYTES = 2 << 20, SPARE_HELD_BYTES = 16 << 20 };
+/* Slower jobs gain nothing by that, and would keep an interrupted run from ending. */
+enum { BRIEF_JOB_NS = 5000000 };
 /* How much longer than it must the engine's thread may sleep. */
 enum { LIE_IN_NS = 100000 };
 
@@ -59,13 +61,21 @@ int cpu_group_most_depth(int threads)
     return least_depth(threads) + MOST_SPARE;
 }
 
-int cpu_group_depth(int threads, Stretch stretch)
+static double bytes_held(const VideoFormat *format)
 {
-    size_t spare = FFMIN(MOST_SPARE, SPARE_WRITTEN_BYTES / format_bytes(stretch_out(stretch)));
+    double bytes = 0;
+    for (int plane = 0; plane < format->planes; plane++)
+        bytes += (double)plane_pitch(format, plane) * plane_height(format, plane);
+    return bytes;
+}
+
+int cpu_group_depth(int threads, Stretch stretch, double scale)
+{
+    double spare = SPARE_WRITTEN_BYTES / bytes_held(stretch_out(stretch));
     /* A cropped frame still holds the whole of the one that it came from. */
     for (int i = 0; i <= stretch.first; i++)
-        spare = FFMIN(spare, SPARE_HELD_BYTES / format_bytes(&stretch.route->steps[i].in));
-    return least_depth(threads) + (int)spare;
+        spare = FFMIN(spare, SPARE_HELD_BYTES / bytes_held(&stretch.route->steps[i].in));
+    return least_depth(threads) + (int)FFMIN(spare / scale, MOST_SPARE);
 }
 
 static const Stage *stage_at(const Group *group, int index)
@@ -198,7 +208,9 @@ static int submit(Group *group, Shot *shot)
 static bool has_room(const Segment *segment)
 {
     const Group *group = (const Group *)segment;
-    return group->submitted - group->taken + MAX_SHOTS <= group->depth;
+    const int depth =
+        group->job_ns < BRIEF_JOB_NS ? group->depth : least_depth(group->context->settings.threads);
+    return group->submitted - group->taken + MAX_SHOTS <= depth;
 }
 
 static int put(Segment *segment, AVFrame *frame, FlnError *error)
@@ -288,7 +300,7 @@ static void close_group(Segment *segment)
 static bool allocate_memory(Group *group)
 {
     const int threads = group->context->settings.threads,
-              depth = cpu_group_depth(threads, group->stretch);
+              depth = cpu_group_depth(threads, group->stretch, 1);
     const size_t result_size = stage_at(group, 0)->result_size;
     if (!(group->jobs = allocate_aligned((size_t)depth * sizeof *group->jobs)))
         return false;

@@ -14,9 +14,10 @@ static inline bool cpu_starts_group(const Stage *stage)
     return stage->reads_neighbours || stage->is_window || stage->result_size;
 }
 
-/* The most frames that any group has in flight, and that this stretch's has. */
+/* The most frames that any group has in flight, and that this stretch's has if every picture's
+ * area is multiplied by `scale`. */
 int cpu_group_most_depth(int threads);
-int cpu_group_depth(int threads, Stretch stretch);
+int cpu_group_depth(int threads, Stretch stretch, double scale);
 
 /* `output` is where the frames that it makes come from. Without `workers`, put() does the work. */
 int cpu_group_open(Segment **segment, const Context *context, Workers *workers, Stretch stretch,

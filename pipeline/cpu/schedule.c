@@ -19,7 +19,7 @@ static int round_up(int value, int step)
     return ceil_div(value, step) * step;
 }
 
-int schedule_strip_rows(const Stage *stage, int plane)
+static int strip_rows(const Stage *stage, int plane)
 {
     /* The next frame follows a state strip by strip, so short ones let more frames run at once. */
     const int fitting =
@@ -35,7 +35,7 @@ static int pull(Walk *walk, int index, int plane, int end)
     const Stage *stage = stage_at(walk, index);
     end = FFMIN(round_up(end, stage->row_step), plane_height(&stage->out, plane));
     for (int *done = &walk->done[index][plane]; *done < end;) {
-        const RowSpan rows = {*done, FFMIN(*done + schedule_strip_rows(stage, plane), end)};
+        const RowSpan rows = {*done, FFMIN(*done + strip_rows(stage, plane), end)};
         RowSpan needs[MAX_PLANES] = {{0}};
         for (int p = 0; p < stage->in.planes; p++) {
             const int source = schedule->lanes[index][p].source;

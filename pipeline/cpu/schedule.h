@@ -29,7 +29,5 @@ typedef struct Schedule {
 
 int schedule_build(Schedule *schedule, Stretch stretch, FlnError *error);
 void schedule_free(Schedule *schedule);
-/* The most rows of one move. */
-int schedule_strip_rows(const Stage *stage, int plane);
 /* For a lane that is not final. */
 Rows lane_ring(const Lane *lane, const VideoFormat *format, int plane, uint8_t *memory);

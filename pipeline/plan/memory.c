@@ -87,7 +87,7 @@ static double plane_bytes_in_use(const Model *model, const Placement *placement,
             is_decoded = false;
             is_written |= step->stage && stage_writes(step->stage, plane);
         }
-        bytes += is_written * cpu_group_depth(model->settings.threads, stretch) *
+        bytes += is_written * cpu_group_depth(model->settings.threads, stretch, model->scale) *
                  (double)plane_bytes(stretch_out(stretch), plane);
     }
     return bytes;

@@ -225,6 +225,7 @@ static int time_foreign(Segment *filter, const Footage *footage, ForeignCost *co
 
 /* Of the next picture out of a filter. */
 typedef struct Reply {
+    bool has_come;
     bool keeps_memory; /* it lies in memory that went in */
     bool is_padded;
 } Reply;
@@ -246,7 +247,8 @@ static int ask_filter(Segment *filter, const Step *step, const Footage *footage,
     frame = NULL;
     const int status = filter->take(filter, &frame, true, error);
     if (frame)
-        *reply = (Reply){(uintptr_t)frame->data[0] == given, frame_is_padded(frame, &step->out)};
+        *reply =
+            (Reply){true, (uintptr_t)frame->data[0] == given, frame_is_padded(frame, &step->out)};
     for (int i = 0; frame && i < footage->count; i++)
         reply->keeps_memory |= frame->data[0] == footage->frames[i]->data[0];
     av_frame_free(&frame);
@@ -254,16 +256,29 @@ static int ask_filter(Segment *filter, const Step *step, const Footage *footage,
     return discard_output(filter, MOST_OUTPUTS, error);
 }
 
+/* A filter may drop most frames. */
+static int await_reply(Segment *filter, const Step *step, const Footage *footage, int *sent,
+                       bool is_its_own, Reply *reply, FlnError *error)
+{
+    enum { MOST_TRIES = 64 };
+    const int64_t start = now_ns();
+    const int last = *sent + MOST_TRIES;
+    do
+        TRY(ask_filter(filter, step, footage, (*sent)++, is_its_own, reply, error));
+    while (!reply->has_come && *sent < last && seconds_since(start) < FOREIGN_SECONDS);
+    return 0;
+}
+
 static int measure_foreign(Segment *filter, const Step *step, const Footage *footage,
                            ForeignCost *cost, FlnError *error)
 {
-    const int sent = time_foreign(filter, footage, cost, error);
+    int sent = time_foreign(filter, footage, cost, error);
     /* Beside so slow a filter, a copy is nothing. */
     if (sent < 0 || cost->elapsed * format_pixels(&footage->format) > 4 * FOREIGN_SECONDS)
         return sent;
     Reply to_shared, to_own;
-    TRY(ask_filter(filter, step, footage, sent, false, &to_shared, error));
-    TRY(ask_filter(filter, step, footage, sent + 1, true, &to_own, error));
+    TRY(await_reply(filter, step, footage, &sent, false, &to_shared, error));
+    TRY(await_reply(filter, step, footage, &sent, true, &to_own, error));
     cost->passes_on = to_shared.keeps_memory;
     cost->in_place = to_own.keeps_memory;
     cost->pads = to_shared.is_padded;

@@ -54,7 +54,7 @@ typedef struct CpuProfile {
     char name[128], isa[16];
     double threads;
     double frame_overhead; /* a group's bookkeeping for one frame */
-    double handover;       /* what passing a frame to a worker costs, on either side */
+    double handover;       /* what waking a worker costs the thread that does it */
     double cache_bytes;    /* the largest cache; 0 if unknown */
     /* One core, reading and writing frames: a dozen large ones; small ones that the cores share
      * through their cache (optional); and large ones that the card has just written (optional). */

@@ -1,7 +1,6 @@
 #include "pipeline/plan/tally.h"
 
 #include "pipeline/cpu/group.h"
-#include "pipeline/cpu/schedule.h"
 #include "pipeline/engine.h"
 #include "pipeline/placement.h"
 #include "pipeline/plan/memory.h"
@@ -13,6 +12,8 @@ static const double AMONG_OTHERS = 1.1;
 static const double STREAMS_HINDERING = 0.58;
 /* How long the next frame waits for a strip with state, against that strip's share of the work. */
 static const double HELD_UP = 1.9;
+/* Of such a strip. Not the stage's own, which are those of the machine that is asking. */
+static const double STRIP_ROWS = 32;
 /* What starting a row costs a stage with state, in samples. */
 static const double ROW_START = 200;
 /* In handovers: waking a worker, waking one that slept through a batch, and passing on a state. */
@@ -102,6 +103,15 @@ static unsigned planes_written(Stretch stretch)
     return planes;
 }
 
+static bool reads_pixels(Stretch stretch)
+{
+    for (int i = 0; i < stretch.count; i++)
+        for (int plane = 0; plane < MAX_PLANES; plane++)
+            if (stretch_step(stretch, i)->stage->rows[plane])
+                return true;
+    return false;
+}
+
 /* Also shares the group's time among its steps. */
 static Effort weigh_cpu_group(const Walk *walk, Stretch stretch)
 {
@@ -139,8 +149,7 @@ static double strip_share(const Stage *stage, double scale)
     for (int plane = 0; plane < stage->out.planes; plane++) {
         const double height = plane_height(&stage->out, plane) * sqrt(scale),
                      row = plane_width(&stage->out, plane) * sqrt(scale) + ROW_START;
-        longest =
-            fmax(longest, row * fmin(schedule_strip_rows(stage, plane) / sqrt(scale), height));
+        longest = fmax(longest, row * fmin(STRIP_ROWS, height));
         whole += row * height;
     }
     return longest / whole;
@@ -151,7 +160,8 @@ static void add_to_workers(Walk *walk, Stretch stretch, Effort effort, double ha
     const Model *model = walk->model;
     Scaling workers = profile_scaling(model->profile, model->settings.threads);
     workers.streaming *= pow(workers.streaming / workers.threads, STREAMS_HINDERING);
-    walk->sums.depth = fmax(walk->sums.depth, cpu_group_depth(model->settings.threads, stretch));
+    walk->sums.depth =
+        fmax(walk->sums.depth, cpu_group_depth(model->settings.threads, stretch, model->scale));
     walk->sums.work += effort_seconds(effort, ONE_CORE);
     walk->sums.workers += effort_seconds(effort, workers);
     walk->prediction->load[RESOURCE_WORKERS] += effort.computing / workers.computing;
@@ -172,7 +182,7 @@ static void add_cpu_group(Walk *walk, Stretch stretch)
 {
     const Route *route = walk->model->route;
     const CpuProfile *cpu = &walk->model->profile->cpu;
-    if (planes_written(stretch) && bytes_of(walk, stretch_in(stretch), walk->unpadded) > 0)
+    if (reads_pixels(stretch) && bytes_of(walk, stretch_in(stretch), walk->unpadded) > 0)
         walk->sums.foreign += add_copy(walk, stretch_in(stretch), ORIGIN_PAGEABLE);
     const Effort effort = weigh_cpu_group(walk, stretch);
     const double frames = frames_for_each_input(route, stretch_out(stretch)),

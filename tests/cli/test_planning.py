@@ -63,6 +63,18 @@ class Plans(Case):
         self.assertFalse(self.plan("h100-host", *job)["machine"]["modelled"])
         self.execute([sys.executable, ROOT / "scripts/model-profiles", "--check"])
 
+    def test_the_answer_for_a_machine_is_the_same_whichever_machine_asks(self):
+        job = ["--size", "176x144", "-vf", "bwdif,hqdn3d,unsharp", "--threads", 8, "--place", "cpu"]
+        plain, best = (self.plan("h100-host", *job, *isa) for isa in (["--isa", "c"], []))
+        self.assertEqual(plain["predicted_fps"], best["predicted_fps"])
+
+    def test_the_break_even_sizes_are_the_same_whichever_size_is_asked_about(self):
+        answers = [self.plan("h100-host", "--size", size, "-vf", "hqdn3d,eq=1.1", "--threads", 16)
+                   for size in ("256x144", "512x288", "2048x1152")]
+        first, *others = (answer["break_even"]["sizes"] for answer in answers)
+        self.assertTrue(first)
+        self.assertEqual(others, [first, first])
+
     def test_a_replay_judges_a_choice_within_the_run_that_timed_it(self):
         def times(**speeds):
             return [{"placement": place, "fps": fps} for place, fps in speeds.items()]
