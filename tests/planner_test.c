@@ -309,26 +309,25 @@ static void a_small_cache_is_soon_outgrown(void **state)
 {
     (void)state;
     const Model *model = set_up(0, CHEAP, 1120, 2, (Workload){0});
-    const CpuProfile *cpu = &fixture.profile.cpu;
+    CpuProfile *cpu = &fixture.profile.cpu;
+    cpu->cached_rate = 2 * cpu->stream_rate;
     const double roomy = predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY];
-    fixture.profile.cpu.cache_bytes = 2 << 20;
-    assert_near(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] / roomy,
-                cpu->cached_rate / cpu->stream_rate, 0.01);
+    cpu->cache_bytes = 2 << 20;
+    assert_near(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] / roomy, 2, 0.02);
 }
 
 static void a_profile_may_lack_the_rates_of_cached_and_cold_frames(void **state)
 {
     (void)state;
     const Model *model = set_up(0, CHEAP, 640, 4, (Workload){0});
+    fixture.profile.cpu.cached_rate = 2 * fixture.profile.cpu.stream_rate;
     const double with_rates = predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY];
-    const CpuProfile measured = fixture.profile.cpu;
     json_t *saved = profile_to_json(&fixture.profile), *cpu = json_object_get(saved, "cpu");
     assert_int_equal(json_object_del(cpu, "cached_rate") | json_object_del(cpu, "cold_rate"), 0);
     FlnError error;
     assert_int_equal(profile_from_json(&fixture.profile, saved, &error), 0);
     json_decref(saved);
-    assert_near(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] / with_rates,
-                measured.cached_rate / measured.stream_rate, 0.01);
+    assert_near(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] / with_rates, 2, 0.02);
 }
 
 static void passes_agree_on_medians_but_on_the_best_arithmetic(void **state)

@@ -91,12 +91,16 @@ class Plans(Case):
         refused = self.execute([*REPLAY, PROFILES / "h100-host.json"], status=2)
         self.assertIn("is not what --json writes", refused.text)
 
-    def test_the_model_keeps_its_score_on_one_lot_stored_from_a_real_card(self):
-        summary = self.execute([*REPLAY, ROOT / "tests/lots/fitted/h100-1.json"]).stdout.decode()
-        self.assertIn("80 cases", summary)
-        (loss, _), (error, _) = re.findall(r"median ([\d.]+)%, worst ([\d.]+)%", summary)
+    def test_the_model_does_no_worse_on_a_lot_that_it_was_not_fitted_on(self):
+        summary = self.execute([*REPLAY, ROOT / "tests/lots/h100-seed-47.json"]).stdout.decode()
+        self.assertIn("36 cases", summary)
+        (loss, worst_loss, misses), (error, _, _) = re.findall(
+            r"median ([\d.]+)%, worst ([\d.]+)%, (\d+) over", summary)
         self.assertLessEqual(float(loss), 3)
         self.assertLessEqual(float(error), 15)
+        # Where the model stands, not the aim, which is no loss over 10%.
+        self.assertLessEqual(float(worst_loss), 16)
+        self.assertLessEqual(int(misses), 3)
 
 
 class WithoutGpu(Case):
