@@ -50,19 +50,18 @@ add_library(internals STATIC $<TARGET_OBJECTS:library_objects>)
 target_link_libraries(internals PUBLIC project_options)
 
 find_sources(study_sources study/*.c)
-set(profile_2009 ${PROJECT_SOURCE_DIR}/samples/profiles/2009-quad-core-gtx260.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profile_2009})
-file(READ ${profile_2009} bytes HEX)
-string(REGEX REPLACE ".." "'\\\\x\\0'," bytes ${bytes})
-file(CONFIGURE OUTPUT profile_2009.c CONTENT "const char profile_2009[] = {${bytes}0};\n")
-add_library(study STATIC ${study_sources} ${PROJECT_BINARY_DIR}/profile_2009.c)
+add_library(study STATIC ${study_sources})
 target_link_libraries(study PUBLIC internals)
 
 find_sources(program_sources cli/*.c)
 add_executable(framelane ${program_sources})
 target_link_libraries(framelane PRIVATE study)
 
-# The assembler reads the weights, so the compiler does not list them as dependencies.
+# The assembler reads embedded files, so the compiler does not list them as dependencies.
+set_source_files_properties(pipeline/plan/built_in.c PROPERTIES
+    OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/samples/profiles/h100-host.json)
+set_source_files_properties(study/modelled.c PROPERTIES
+    OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/samples/profiles/2009-quad-core-gtx260.json)
 file(GLOB weights_files filters/*/weights.bin)
 foreach(weights IN LISTS weights_files)
     string(REGEX REPLACE "([^/]+)/weights.bin$" "\\1/\\1.c" source ${weights})

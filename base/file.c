@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,10 +141,34 @@ int file_check_absent(const char *path, FlnError *error)
     return lstat(path, &info) || file_is_special(path) ? 0 : fail_exists(error, path);
 }
 
-int file_create_scratch(FILE **file, FlnError *error)
+static const char *scratch_parent(void)
 {
     const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : P_tmpdir;
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+int folder_create_scratch(char path[PATH_MAX], FlnError *error)
+{
+    TRY(path_join(path, scratch_parent(), "framelane-XXXXXX", error));
+    return mkdtemp(path) ? 0 : fail_file(error, "create a temporary folder in", scratch_parent());
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)info, (void)type, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    enum { OPEN_FOLDERS = 8 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+int file_create_scratch(FILE **file, FlnError *error)
+{
+    const char *folder = scratch_parent();
     char path[PATH_MAX];
     TRY(path_join(path, folder, "framelane-XXXXXX", error));
     const int descriptor = mkostemp(path, O_CLOEXEC);

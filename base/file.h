@@ -43,5 +43,9 @@ bool is_standard_stream(const char *path, int descriptor);
 /* The descriptor that a name such as "-", "pipe:2" or "/dev/fd/3" writes to, or -1. */
 int path_output_descriptor(const char *path);
 
+/* A new one in $TMPDIR. */
+int folder_create_scratch(char path[PATH_MAX], FlnError *error);
+/* With all that it holds, as far as it can. */
+void folder_remove(const char *path);
 /* With its parents. */
 int folder_create(const char *path, FlnError *error);

@@ -40,6 +40,8 @@ int pool_open(FramePool *pool, const VideoFormat *format, Allocator allocator, F
 /* Buffers that are still in use stay valid. */
 void pool_close(FramePool *pool);
 
+#define EVERY_PLANE ((const bool[MAX_PLANES]){true, true, true, true})
+
 /* As buffer_pool_reserve(), for the planes that are marked. */
 int pool_reserve(const FramePool *pool, const bool planes[MAX_PLANES], int count);
 

@@ -34,6 +34,7 @@ typedef struct Batch {
     EntryList list;
     Result *results;
     GpuStarter starter;
+    int jobs; /* at a time */
     int part, parts, share;
     atomic_int workers, taken, finished;
 } Batch;
@@ -78,7 +79,7 @@ static int run_job(Batch *batch, Job *job, Result *result, FlnError *error)
     /* The next run does the file from its start, and could take a partial one for an output. */
     if (status >= 0)
         status = transcode_run(&(SessionRequest){job, entry->input, entry->output, NULL, &callbacks,
-                                                 &batch->starter, .drops_partial = true,
+                                                 &batch->starter, .drops_partial = true, .has_company = batch->jobs > 1,
                                                  .on_member = {segments_note, &segments}},
                                NULL, error);
     return segments_close(&segments, status, error);
@@ -212,7 +213,7 @@ static int check_extension(Job *job, const char *extension, FlnError *error)
 static int run_batch(Batch *batch, Job *job, FlnError *error)
 {
     const char *out = job_own(job, "out"), *extension = job_own(job, "ext");
-    int jobs = 1;
+    batch->jobs = 1;
     if (!out || !*out || !job->name_count || job->input)
         return fail_usage(error, "batch takes folders or files, without -i, and --out DIR, as in: "
                                  "framelane batch tapes -vf denoise --out clean");
@@ -220,7 +221,7 @@ static int run_batch(Batch *batch, Job *job, FlnError *error)
         extension++;
     TRY(extension ? check_extension(job, extension, error) : 0);
     TRY(job_own(job, "jobs")
-            ? parse_int("--jobs", job_own(job, "jobs"), 1, MAX_WORKERS, &jobs, error)
+            ? parse_int("--jobs", job_own(job, "jobs"), 1, MAX_WORKERS, &batch->jobs, error)
             : 0);
     TRY(parse_part(job_own(job, "part"), &batch->part, &batch->parts, error));
     TRY(output_check_encoders(&job->output_flags, error));
@@ -238,7 +239,7 @@ static int run_batch(Batch *batch, Job *job, FlnError *error)
     console_catch_signals();
     pthread_t threads[MAX_WORKERS];
     int started = 0, failure = 0;
-    while (started < jobs && !(failure = pthread_create(&threads[started], NULL, work, batch)))
+    while (started < batch->jobs && !(failure = pthread_create(&threads[started], NULL, work, batch)))
         started++;
     if (!started)
         return check(error, AVERROR(failure), "start a thread");
@@ -274,4 +275,4 @@ const Command batch_command = {
     "  --json       the outcome for each file, on standard output\n"
     "\n"
     "Example: framelane batch tapes -vf deinterlace,denoise -crf 20 --ext mkv --out clean\n",
-    run};
+    run, "place,gpu,threads,isa,without,*"};

@@ -8,6 +8,9 @@ typedef struct Command {
     const char *options; /* for job_parse() */
     const char *help;
     int (*run)(Job *job, FlnError *error);
+    /* What else it honours, without marking it as used: "i", settings and FFmpeg's options by name,
+     * and "*" for all of a transcode's. Anything else gets a warning. */
+    const char *honours;
 } Command;
 
 extern const Command transcode_command, bench_command, plan_command, study_command, report_command,

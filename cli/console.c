@@ -11,6 +11,7 @@
 #include <libavutil/avstring.h>
 #include <libavutil/md5.h>
 
+#include "base/csv.h"
 #include "base/lavfi.h"
 #include "base/text.h"
 
@@ -243,6 +244,18 @@ int console_finish(int status, const FlnError *error)
     if (status < 0 && console.signal)
         return 128 + console.signal;
     return status >= 0 ? 0 : status == FLN_ERROR_USAGE ? 2 : 1;
+}
+
+int print_csv(const json_t *rows, FlnError *error)
+{
+    AVBPrint csv;
+    av_bprint_init(&csv, 0, AV_BPRINT_SIZE_UNLIMITED);
+    csv_write(&csv, rows);
+    const bool is_whole = av_bprint_is_complete(&csv);
+    if (is_whole)
+        (void)fputs(csv.str, stdout);
+    av_bprint_finalize(&csv, NULL);
+    return is_whole ? 0 : fail_memory(error);
 }
 
 int print_json(json_t *document, FlnError *error)

@@ -31,3 +31,5 @@ PRINTF_LIKE(1) void console_status(const char *format, ...);
 
 /* Takes the reference. */
 int print_json(json_t *document, FlnError *error);
+/* One line for each object of the array. */
+int print_csv(const json_t *rows, FlnError *error);

@@ -9,6 +9,8 @@ static int save_profile(Job *job, const char *path, FlnError *error)
     Profile *profile = av_malloc(sizeof *profile);
     if (!profile)
         return fail_memory(error);
+    flags_get(&job->given_settings, "gpu", NULL, NULL);
+    flags_get(&job->given_settings, "isa", NULL, NULL);
     GpuStarter starter = starter_for(job->settings.gpu);
     console_status("measuring this machine");
     int status =

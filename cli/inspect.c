@@ -265,4 +265,4 @@ const Command inspect_command = {
     "It looks at samples from all over a file, and at the start of a pipe.\n"
     "\n"
     "Example: framelane inspect -i tapes/\n",
-    run};
+    run, "i"};

@@ -24,4 +24,4 @@ const Command join_command = {
     "\n"
     "Puts the outputs of --part together, in whatever order they are named, without encoding the\n"
     "video again. It refuses parts that are missing, damaged or from another job.\n",
-    run};
+    run, "map,metadata,n,y"};

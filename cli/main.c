@@ -1,6 +1,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <libavutil/avstring.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -48,6 +50,34 @@ static bool reports_into_input(const Job *job, const Command *command)
     return does;
 }
 
+static bool is_honoured(const Command *command, const char *name)
+{
+    return command->honours && av_match_name(name, command->honours);
+}
+
+static void warn_of_ignored_flags(const Flags *flags, const Command *command)
+{
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!flag->is_used && !is_honoured(command, flag->name) &&
+            !av_match_name(flag->name, "hide_banner,nostdin,nostats") &&
+            !(is_honoured(command, "*") && strcmp(flag->name, "progress") != 0))
+            log_warning(&console_log, "%s has ignored -%s.", command->name,
+                        flag_is_chain(flag) ? "vf" : flag->name);
+}
+
+/* Not an error, since earlier releases accepted these. */
+static void warn_of_ignored(const Job *job, const Command *command)
+{
+    const Flags *settings = &job->given_settings;
+    for (const Flag *flag = settings->items; flag < settings->items + settings->count; flag++)
+        if (!flag->is_used && !is_honoured(command, flag->name))
+            log_warning(&console_log, "%s has ignored --%s.", command->name, flag->name);
+    if (job->input && !is_honoured(command, "i"))
+        log_warning(&console_log, "%s has ignored -i.", command->name);
+    warn_of_ignored_flags(&job->input_flags, command);
+    warn_of_ignored_flags(&job->output_flags, command);
+}
+
 static int run(int count, const char *const *arguments, FlnError *error)
 {
     if (!count) {
@@ -80,6 +110,8 @@ static int run(int count, const char *const *arguments, FlnError *error)
         status = add_files(job, command, error);
     if (status >= 0)
         status = command->run(job, error);
+    if (status >= 0 && command->name)
+        warn_of_ignored(job, command);
     if (status < 0 && job && reports_into_input(job, command))
         error->message[0] = 0;
     job_free(&job);

@@ -51,4 +51,4 @@ const Command report_command = {
     "Usage: framelane report RESULTS.json --out DIR\n"
     "\n"
     "Draws a study's saved results again: report.html, chart.svg and the CSV tables.\n",
-    run};
+    run, "y"};

@@ -72,4 +72,4 @@ const Command study_command = {
     "  blend       an alpha blend from pageable and pinned memory\n"
     "  blocks      CPU threads and GPU block sizes\n"
     "  reduction   barriers, shuffles and serial loops\n",
-    run};
+    run, "i,gpu,isa,n,y"};

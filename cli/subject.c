@@ -1,9 +1,12 @@
 #include "cli/subject.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/console.h"
 #include "pipeline/bench/frame_loop.h"
+#include "pipeline/plan/codecs.h"
 
 int parse_size(const char *text, VideoFormat *format, FlnError *error)
 {
@@ -30,4 +33,126 @@ int imagine_format(Job *job, const char *size, VideoFormat *format, FlnError *er
     TRY(rate ? parse_rate(rate, &format->frame_rate, error) : 0);
     format->time_base = av_inv_q(format->frame_rate);
     return parse_size(size, format, error);
+}
+
+static int read_format(Subject *subject, FlnError *error)
+{
+    Source *source = &subject->session->source;
+    AVFrame *frame = av_frame_alloc();
+    int status = frame ? source_read_frame(source, frame, error) : fail_memory(error);
+    if (status == AVERROR_EOF)
+        status = fail_no_frame(source, error);
+    if (status >= 0)
+        subject->format = format_of_frame(frame, source->video.time_base, source->video.frame_rate);
+    av_frame_free(&frame);
+    return status;
+}
+
+static int open_clip(Subject *subject, const char *output, GpuStarter *starter, FlnError *error)
+{
+    Job *job = subject->job;
+    TRY(session_create(&subject->session,
+                       &(SessionRequest){job, job->input, output, NULL, &console_log.callbacks,
+                                         starter, DRY_RUN_ON, .decodes_in_software = true},
+                       error));
+    subject->chain = subject->session->chain;
+    subject->output = &subject->session->output;
+    TRY(session_open_input(subject->session, error));
+    if (!subject->output->video.track)
+        return 0;
+    subject->decoder = subject->session->source.video.codec->codec_id;
+    return read_format(subject, error);
+}
+
+/* A file with one track, for the output to choose and check its encoder by. */
+static int imagine_input(Subject *subject, FlnError *error)
+{
+    const char *name = job_own(subject->job, "decoder");
+    const AVCodecDescriptor *codec = avcodec_descriptor_get_by_name(name ? name : "h264");
+    if (!codec || codec->type != AVMEDIA_TYPE_VIDEO)
+        return fail_usage(error, "--decoder takes a video codec such as h264 or mpeg2video, not \"%s\".",
+                          name);
+    AVFormatContext *input = subject->imagined = avformat_alloc_context();
+    AVStream *stream = input ? avformat_new_stream(input, NULL) : NULL;
+    if (!stream)
+        return fail_memory(error);
+    input->iformat = av_find_input_format("rawvideo");
+    stream->time_base = subject->format.time_base;
+    stream->avg_frame_rate = stream->r_frame_rate = subject->format.frame_rate;
+    stream->codecpar->codec_type = AVMEDIA_TYPE_VIDEO;
+    stream->codecpar->codec_id = subject->decoder = codec->id;
+    stream->codecpar->width = subject->format.width;
+    stream->codecpar->height = subject->format.height;
+    stream->codecpar->format = subject->format.pix_fmt;
+    return 0;
+}
+
+static int open_imagined(Subject *subject, const char *size, const char *name, GpuStarter *starter,
+                         FlnError *error)
+{
+    Job *job = subject->job;
+    Output *output = subject->output = &subject->own_output;
+    TRY(chain_open(&subject->chain,
+                   &(ChainConfig){job_chain(job), job->settings, console_log, starter,
+                                  .after = subject->implied, .choose = video_encoder_choose,
+                                  .opaque = &output->video},
+                   error));
+    TRY(imagine_format(job, size, &subject->format, error));
+    TRY(imagine_input(subject, error));
+    output->request = (OutputRequest){name, "", &job->output_flags, &console_log};
+    TRY(output_open(output, error));
+    TRY(output_plan(output, subject->imagined, (Cut){0, ENDLESS}, error));
+    const char *resized = flags_get(&job->output_flags, "s", NULL, NULL);
+    int width, height;
+    TRY(resized ? parse_dimensions("-s", resized, &width, &height, error) : 0);
+    if (resized)
+        (void)snprintf(subject->implied, sizeof subject->implied, "scale=%d:%d", width, height);
+    const int64_t length = output->cut.end < ENDLESS ? output->cut.end : 0;
+    chain_config(subject->chain)->workload.frames =
+        output->video.frame_limit < INT64_MAX
+            ? (double)output->video.frame_limit
+            : (double)length / AV_TIME_BASE * av_q2d(subject->format.frame_rate);
+    return 0;
+}
+
+int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *starter, FlnError *error)
+{
+    const char *name = job_name(job, 0);
+    subject->job = job;
+    TRY(flags_add(&job->output_flags, &(Flag){"y", "", "1", true, true}, error));
+    if (!name && !flags_get(&job->output_flags, "f", NULL, NULL))
+        TRY(flags_add(&job->output_flags, &(Flag){"f", "", "null", .is_ours = true}, error));
+    TRY(job->input ? open_clip(subject, name ? name : "-", starter, error)
+                   : open_imagined(subject, size, name ? name : "-", starter, error));
+    if (!subject->output->video.track)
+        return fail_usage(error, "no video would go through a chain, so there is nothing to place.");
+    const int nvdec = job_wants_nvdec(job, error);
+    TRY(nvdec);
+    const AVCodec *decoder = avcodec_find_decoder(subject->decoder);
+    subject->wants_nvdec = nvdec;
+    subject->suits_nvdec = decoder && avcodec_get_hw_config(decoder, 0) &&
+                           pix_fmt_on_gpu(subject->format.pix_fmt) != AV_PIX_FMT_NONE;
+    return 0;
+}
+
+int subject_resolve(const Subject *subject, const char *size, bool uses_nvdec, Route **route,
+                    Workload *workload, FlnError *error)
+{
+    VideoEncoder *encoder = &subject->output->video;
+    VideoFormat format = subject->format;
+    TRY(*size ? parse_size(size, &format, error) : 0);
+    encoder->may_use_gpu = uses_nvdec || chain_demands_gpu(subject->chain);
+    *workload = chain_config(subject->chain)->workload;
+    codecs_describe(workload, subject->decoder, uses_nvdec, encoder->codec,
+                    &subject->job->output_flags);
+    return chain_resolve(subject->chain, &format, uses_nvdec, route, error);
+}
+
+void subject_close(Subject *subject)
+{
+    if (!subject->session)
+        fln_chain_close(&subject->chain);
+    session_close(&subject->session);
+    output_close(&subject->own_output);
+    avformat_free_context(subject->imagined);
 }

@@ -7,35 +7,11 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/subject.h"
+#include "cli/whole_job.h"
 #include "pipeline/plan/cache.h"
 #include "pipeline/plan/search.h"
 #include "pipeline/route/placement.h"
 #include "pipeline/transcode/excerpt.h"
-
-typedef struct OptionValues {
-    char items[MAX_LIST][80];
-    int count;
-} OptionValues;
-
-/* Gathers every use of an option, split at `separators`. An unused one gives one empty item. */
-static int read_list(Job *job, const char *name, const char *separators, OptionValues *list,
-                     FlnError *error)
-{
-    *list = (OptionValues){0};
-    for (const Flag *flag = job->own.items; flag < job->own.items + job->own.count; flag++) {
-        for (const char *text = flag->value;
-             !strcmp(flag->name, name) && *(text += strspn(text, separators));) {
-            const size_t length = strcspn(text, separators);
-            if (list->count == MAX_LIST)
-                return fail_usage(error, "--%s takes at most %d values.", name, MAX_LIST);
-            av_strlcpy(list->items[list->count++], text, FFMIN(length + 1, sizeof list->items[0]));
-            text += length;
-        }
-    }
-    list->count += !list->count;
-    return 0;
-}
 
 static int make_frame_loop(Sweep *sweep, const FrameLoop *decoded, const char *size,
                            FrameLoop *made, FlnError *error)
@@ -77,11 +53,36 @@ static int add_size(Sweep *sweep, const FrameLoop *decoded, const char *size, Fl
                       error);
 }
 
+/* An output, or one of its options, asks for whole jobs. They need a clip, at its own size. */
+static bool asks_for_whole_jobs(Job *job)
+{
+    bool has_output = job->name_count;
+    const Flags *flags = &job->output_flags;
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        has_output |= !flag->is_used && !flag_is_chain(flag) &&
+                      !av_match_name(flag->name, "pix_fmt,y,n,hide_banner,nostdin,nostats,progress");
+    return has_output && job->input && !job_own(job, "size") && !job_own(job, "working-set");
+}
+
+static int load_job(Sweep *sweep, FlnError *error)
+{
+    Job *job = sweep->job;
+    TRY(whole_job_limit(job, error));
+    TRY(subject_open(&sweep->subject, job, NULL, &sweep->starter, error));
+    const Muxer *muxer = &sweep->subject.output->muxer;
+    if (muxer->container->oformat->flags & AVFMT_NOFILE && !muxer_is(muxer, "null"))
+        return fail_usage(error, "%s writes files of its own, which bench would leave behind. Time "
+                                 "the job with one output file, or -f null.",
+                          muxer->container->oformat->name);
+    return subject_resolve(&sweep->subject, "", false, &sweep->routes[sweep->size_count++],
+                           &sweep->workload, error);
+}
+
 static int load_sizes(Sweep *sweep, FlnError *error)
 {
     Job *job = sweep->job;
-    OptionValues sizes;
-    TRY(read_list(job, "size", ", ", &sizes, error));
+    OptionList sizes;
+    TRY(option_list_read(&sizes, job, "size", ", ", error));
     FrameLoop decoded = {0};
     int status = job->input
                      ? excerpt_decode(&decoded, job->input, &job->input_flags, &console_log, error)
@@ -98,6 +99,7 @@ typedef struct CandidateGroup {
     const FrameLoop *frame_loop;
     Placement planned;
     int first; /* of its candidates */
+    bool is_live; /* the next one is left to --place auto */
 } CandidateGroup;
 
 static int enter(CandidateGroup *group, const Placement *placement, FlnError *error)
@@ -105,22 +107,22 @@ static int enter(CandidateGroup *group, const Placement *placement, FlnError *er
     Sweep *sweep = group->sweep;
     Comparison *comparison = &sweep->comparison;
     for (int i = group->first; i < comparison->count; i++)
-        if (placement_equals(&comparison->candidates[i].timed_run.placement, placement))
+        if (sweep->is_live[i] == group->is_live && placement_equals(&comparison->candidates[i].timed_run.placement, placement))
             return 0;
     if (comparison->count == MAX_CANDIDATES)
         return fail_usage(error, "that is more than %d combinations. Shorten a list.",
                           MAX_CANDIDATES);
     const Model *model = group->model;
-    if (placement_uses_gpu(model->route, placement) &&
+    if (placement_uses_gpu(model->route, placement) && !group->is_live &&
         starter_get(&sweep->starter, &sweep->gpu, error) < 0) {
         placement_blame(&sweep->spec, &model->settings, error);
         return AVERROR(ENODEV);
     }
     Prediction prediction;
     model_predict(model, placement, &prediction);
-    sweep->predicted_fps[comparison->count] = 1 / prediction.chain_period;
+    sweep->predicted_fps[comparison->count] = 1 / prediction.period;
     sweep->is_planned[comparison->count] = placement_equals(placement, &group->planned);
-    sweep->group[comparison->count] = group->first;
+    sweep->is_live[comparison->count] = group->is_live;
     comparison->candidates[comparison->count++] =
         (Candidate){{model->route, *placement, model->settings, sweep->gpu}, group->frame_loop};
     return 0;
@@ -133,7 +135,8 @@ static int enter_all(CandidateGroup *group, const Placement *given, FlnError *er
     const Route *route = group->model->route;
     int open[MAX_STEPS], count = 0;
     for (int i = 0; group->model->profile->gpu.name[0] && i < route->count; i++)
-        if (!given->devices[i])
+        if (!given->devices[i] && !route->steps[i].is_helper &&
+            !(group->sweep->times_whole_jobs && route->steps[i].position == IMPLIED))
             open[count++] = i;
     Placement cpu = *given;
     placement_fill(route, &cpu, DEVICE_CPU);
@@ -160,7 +163,7 @@ static int enter_all(CandidateGroup *group, const Placement *given, FlnError *er
 }
 
 static int add_group(Sweep *sweep, Profile *profile, int size, Settings settings,
-                     const OptionValues *places, FlnError *error)
+                     const OptionList *places, FlnError *error)
 {
     const Route *route = sweep->routes[size];
     Model model;
@@ -168,7 +171,7 @@ static int add_group(Sweep *sweep, Profile *profile, int size, Settings settings
     CandidateGroup group = {sweep, &model, &sweep->frame_loop[size],
                             .first = sweep->comparison.count};
     TRY(profile_of_this_machine(profile, route, &settings, &sweep->starter, &console_log, error));
-    TRY(model_open(&model, profile, route, &settings, &(Workload){0}, 1, error));
+    TRY(model_open(&model, profile, route, &settings, &sweep->workload, 1, error));
     TRY(placement_given(route, &settings, &group.planned, error));
     search_placement(&model, &group.planned, EXHAUSTIVE_STEPS);
     for (int i = 0; i < places->count; i++) {
@@ -180,6 +183,7 @@ static int add_group(Sweep *sweep, Profile *profile, int size, Settings settings
         TRY(placement_given(route, &model.settings, &given, error));
         if (is_all && !profile->gpu.name[0])
             log_notice(&console_log, "there is no usable GPU, so only the CPU is timed.");
+        group.is_live = sweep->times_whole_jobs && !is_all && !strcmp(model.settings.place, "auto");
         if (!is_all)
             search_placement(&model, &given, EXHAUSTIVE_STEPS);
         TRY(is_all ? enter_all(&group, &given, error) : enter(&group, &given, error));
@@ -189,10 +193,10 @@ static int add_group(Sweep *sweep, Profile *profile, int size, Settings settings
 
 static int add_groups(Sweep *sweep, Profile *profile, FlnError *error)
 {
-    OptionValues threads, withouts, places;
-    TRY(read_list(sweep->job, "threads", ", ", &threads, error));
-    TRY(read_list(sweep->job, "without", "/ ", &withouts, error));
-    TRY(read_list(sweep->job, "place", ", ", &places, error));
+    OptionList threads, withouts, places;
+    TRY(option_list_read(&threads, sweep->job, "threads", ", ", error));
+    TRY(option_list_read(&withouts, sweep->job, "without", "/ ", error));
+    TRY(option_list_read(&places, sweep->job, "place", ", ", error));
     for (int size = 0; size < sweep->size_count; size++) {
         for (int i = 0; i < threads.count * withouts.count; i++) {
             Settings settings = sweep->job->settings;
@@ -213,7 +217,9 @@ int sweep_open(Sweep *sweep, Job *job, FlnError *error)
     if (!sweep->spec.count)
         return fail_usage(error, "there is no chain to time. Give one with -vf.");
     TRY(route_check_spec(&sweep->spec, NULL, error));
-    TRY(load_sizes(sweep, error));
+    sweep->times_whole_jobs = asks_for_whole_jobs(job);
+    TRY(job_check_names(job, sweep->times_whole_jobs, error));
+    TRY(sweep->times_whole_jobs ? load_job(sweep, error) : load_sizes(sweep, error));
     Profile *profile = av_malloc(sizeof *profile);
     sweep->comparison.candidates = av_calloc(MAX_CANDIDATES, sizeof *sweep->comparison.candidates);
     const int status = profile && sweep->comparison.candidates ? add_groups(sweep, profile, error)
@@ -229,6 +235,7 @@ void sweep_close(Sweep *sweep)
         frame_loop_free(&sweep->frame_loop[i]);
         route_close(&sweep->routes[i]);
     }
+    subject_close(&sweep->subject);
     spec_free(&sweep->spec);
     starter_close(&sweep->starter);
 }

@@ -1,12 +1,11 @@
 /* What `bench` is asked to time: every size, thread count, set of optimisations and placement. */
 #pragma once
 
+#include "cli/option_list.h"
+#include "cli/subject.h"
 #include "pipeline/bench/comparison.h"
-#include "pipeline/engine/gpu/starter.h"
-#include "pipeline/transcode/job.h"
 
 enum {
-    MAX_LIST = 16,
     MAX_PLACEMENTS = 64, /* for one size and one setting */
     MAX_CANDIDATES = 2048,
 };
@@ -16,13 +15,16 @@ typedef struct Sweep {
     ChainSpec spec;
     GpuStarter starter;
     Gpu *gpu;
+    bool times_whole_jobs;
+    Subject subject;   /* of those */
+    Workload workload; /* likewise */
     FrameLoop frame_loop[MAX_LIST];
     Route *routes[MAX_LIST];
     int size_count;
     Comparison comparison;
     double predicted_fps[MAX_CANDIDATES];
-    bool is_planned[MAX_CANDIDATES]; /* what --place auto would choose for a long clip */
-    int group[MAX_CANDIDATES];       /* candidates that differ only in placement share one */
+    bool is_planned[MAX_CANDIDATES]; /* the model's choice */
+    bool is_live[MAX_CANDIDATES];    /* a whole job that places itself as it runs */
     bool is_subset;                  /* there were more placements than the cap */
 } Sweep;
 

@@ -72,8 +72,14 @@ static void summarise(const json_t *report)
                 json_text_at(report, "output"), json_number_at(report, "frames"),
                 json_number_at(report, "seconds"), json_number_at(report, "fps"),
                 *placement ? ", placement " : "", placement, json_text_at(report, "bottleneck"));
-    say_time("decode", "", json_number_at(split, "decode"), frames);
     size_t index;
+    const json_t *switches = json_object_get(report, "switches"), *change;
+    json_array_foreach(switches, index, change)
+        console_say("  frame %.0f: to %s, %s", json_number_at(change, "frame"),
+                    json_text_at(change, "placement"), json_text_at(change, "reason"));
+    if (index)
+        console_say("  %s", json_text_at(json_object_get(report, "plan"), "reason"));
+    say_time("decode", "", json_number_at(split, "decode"), frames);
     json_array_foreach(json_object_get(report, "stages"), index, stage)
         say_time(json_text_at(stage, "name"), json_text_at(stage, "device"),
                  json_number_at(stage, "seconds"), frames);
@@ -163,6 +169,7 @@ const Command transcode_command = {
     "\n"
     "framelane's own:\n"
     "  --place auto|cpu|gpu|LETTERS   where unpinned stages run; one c or g a stage, as in gccgg\n"
+    "  --switch FRAME:LETTERS  change the placement before that input frame; may be repeated\n"
     "  --gpu N                 which GPU\n"
     "  --threads N             the chain's worker threads\n"
     "  --isa c|avx2|avx512     the highest instruction set to use\n"

@@ -5,6 +5,7 @@
 
 #include "base/host.h"
 #include "base/pool.h"
+#include "base/spec.h"
 #include "filters/launch.h"
 #include "filters/options.h"
 #include "filters/pixel.h"
@@ -112,6 +113,8 @@ typedef struct StageClass {
     /* Optional: a setting from 0 to 65535 that changes from frame to frame, for FrameFacts.level.
      * `number` counts the stage's input frames, and `pts` may be AV_NOPTS_VALUE. */
     int (*frame_level)(const Stage *stage, int64_t number, int64_t pts);
+    /* With state_size: copies the state from the layout that `device` uses to plain C's, or back. */
+    void (*convert_state)(const Stage *stage, Device device, void *own, void *plain, bool to_plain);
     /* Lists the kernels that compute a batch of frames on the GPU, in order. */
     void (*describe_launches)(const Stage *stage, LaunchList *list);
     /* With result_size: turns one frame's result into metrics, and returns their number. */
@@ -163,7 +166,7 @@ struct Stage {
     /* From stage_allocate_tables(). Copied to the GPU as it is, so it holds no pointers. */
     void *tables;
     size_t tables_size;
-    /* Carried from frame to frame; anything on the first. Each device has its own layout. */
+    /* Carried from frame to frame; anything on the first. Each tier may have its own layout. */
     size_t state_size;
     size_t scratch_size, gpu_scratch_size;
     size_t side_size;     /* for each input frame, for as long as it is within reach */

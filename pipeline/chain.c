@@ -8,23 +8,17 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/ticks.h"
-#include "pipeline/plan/planner.h"
 #include "pipeline/route/placement.h"
 
 struct FlnChain {
     ChainConfig config;
     ChainSpec spec;
-    bool demands_gpu;
     GpuStarter own_starter;
     Timings timings;
     Metrics metrics;
-    Context context;
     AVBufferRef *encoder_frames;
-
+    Placing placing;
     Route *route;
-    Placement placement;
-    json_t *plan;
-    Engine *engine;
 
     bool has_output; /* the first route's, which later ones must match */
     VideoFormat output;
@@ -48,7 +42,7 @@ static int parse(FlnChain *chain, FlnError *error)
     const int status = route_check_spec(&chain->spec, chain->config.extra_classes, error);
     numeric_locale_leave(locale);
     TRY(status);
-    return placement_check(&chain->spec, &chain->config.settings, &chain->demands_gpu, error);
+    return placing_begin(&chain->placing, error);
 }
 
 int chain_open(FlnChain **opened, const ChainConfig *config, FlnError *error)
@@ -60,18 +54,18 @@ int chain_open(FlnChain **opened, const ChainConfig *config, FlnError *error)
     chain->own_starter = starter_for(config->settings.gpu);
     if (!config->starter)
         chain->config.starter = &chain->own_starter;
-    chain->context = (Context){config->settings,
-                               &chain->config.log,
-                               &chain->timings,
-                               .metrics = &chain->metrics,
-                               .dry_run = config->dry_run,
-                               .encoder_frames = &chain->encoder_frames};
+    const Context context = {config->settings,
+                             &chain->config.log,
+                             &chain->timings,
+                             .metrics = &chain->metrics,
+                             .dry_run = config->dry_run,
+                             .encoder_frames = &chain->encoder_frames};
+    chain->placing = (Placing){&chain->spec, context, chain->config.starter, config->switches,
+                               config->switch_count};
     const int status = parse(chain, error);
     chain->config.text = NULL;
     if (status < 0)
         fln_chain_close(opened);
-    else if (chain->demands_gpu)
-        starter_begin(chain->config.starter);
     return status;
 }
 
@@ -124,57 +118,10 @@ static VideoFormat format_of(const FlnChain *chain, const AVFrame *frame)
     return format_of_frame(frame, chain->config.time_base, chain->config.frame_rate);
 }
 
-static int open_engine(FlnChain *chain, FlnError *error)
-{
-    if (placement_uses_gpu(chain->route, &chain->placement)) {
-        const int status = starter_get(chain->config.starter, &chain->context.gpu, error);
-        if (status < 0 && chain->demands_gpu)
-            placement_blame(&chain->spec, &chain->config.settings, error);
-        TRY(status);
-    }
-    chain->context.first_wanted = chain->config.first_wanted;
-    return engine_open(&chain->engine, &chain->context, chain->route, &chain->placement, error);
-}
-
-static int place(FlnChain *chain, const Placement *given, FlnError *error)
-{
-    const ChainConfig *config = &chain->config;
-    json_decref(chain->plan);
-    chain->plan = NULL;
-    chain->placement = *given;
-    return planner_place(chain->route, &config->settings, &config->workload, config->starter,
-                         &config->log, &chain->placement, &chain->plan, error);
-}
-
-static int place_and_open(FlnChain *chain, FlnError *error)
-{
-    const Route *route = chain->route;
-    Placement given;
-    TRY(placement_given(route, &chain->config.settings, &given, error));
-    TRY(place(chain, &given, error));
-    placement_fill(route, &given, DEVICE_CPU);
-    /* Where the GPU is only the planner's choice, any failure to set it up leaves the CPU. */
-    chain->context.reserves_memory =
-        !chain->demands_gpu && !placement_equals(&chain->placement, &given);
-    const int status = open_engine(chain, error);
-    if (status >= 0 || !chain->context.reserves_memory)
-        return status;
-
-    log_notice(&chain->config.log,
-               "the chain runs on the CPU, since the GPU could not be set up: %s", error->message);
-    chain->context.reserves_memory = false;
-    if (chain->context.gpu)
-        spares_free(&chain->context.gpu->spares);
-    TRY(place(chain, &given, error));
-    return open_engine(chain, error);
-}
-
 static void tear_down(FlnChain *chain)
 {
-    engine_close(&chain->engine);
+    placing_close_route(&chain->placing);
     route_close(&chain->route);
-    json_decref(chain->plan);
-    chain->plan = NULL;
     chain->is_draining = false;
 }
 
@@ -212,7 +159,8 @@ static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
         chain->output = chain->route->out;
         chain->output_on_gpu = chain->route->to_gpu;
     }
-    return place_and_open(chain, error);
+    chain->placing.context.first_wanted = chain->config.first_wanted;
+    return placing_open_route(&chain->placing, chain->route, &chain->config.workload, error);
 }
 
 static int remember(FlnChain *chain, int status, const FlnError *error)
@@ -265,7 +213,7 @@ int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error)
         av_frame_unref(frame);
         return 0;
     }
-    if (!chain->engine)
+    if (!chain->placing.engine)
         TRY(remember(chain, build_for(chain, frame, error), error));
     if (!chain_has_room(chain))
         return AVERROR(EAGAIN);
@@ -274,7 +222,7 @@ int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error)
     if (!own)
         return fail_memory(error);
     if (fits_route(chain, own))
-        TRY(remember(chain, engine_put(chain->engine, own, error), error));
+        TRY(remember(chain, placing_put(&chain->placing, own, error), error));
     else
         chain->waiting = own;
     av_frame_unref(frame);
@@ -283,16 +231,16 @@ int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error)
 
 static int next_frame(FlnChain *chain, AVFrame **frame, FlnError *error)
 {
-    while (chain->engine && !chain->finished) {
-        const int status = engine_take(chain->engine, frame, error);
+    while (chain->placing.engine && !chain->finished) {
+        const int status = placing_take(&chain->placing, frame, error);
         if (status == AVERROR(EAGAIN) && (chain->waiting || chain->input_ended)) {
             chain->is_draining = true;
-            TRY(engine_put(chain->engine, NULL, error));
+            TRY(placing_put(&chain->placing, NULL, error));
         } else if (status == AVERROR_EOF && chain->waiting && chain->is_draining) {
             TRY(build_for(chain, chain->waiting, error));
             AVFrame *first = chain->waiting;
             chain->waiting = NULL;
-            TRY(engine_put(chain->engine, first, error));
+            TRY(placing_put(&chain->placing, first, error));
         } else {
             chain->finished = status == AVERROR_EOF;
             if (chain->finished)
@@ -320,15 +268,21 @@ int fln_chain_receive(FlnChain *chain, AVFrame *frame, FlnError *error)
     return 0;
 }
 
+int fln_chain_switch(FlnChain *chain, const char *place, FlnError *error)
+{
+    TRY(repeat_failure(chain, error));
+    return placing_switch(&chain->placing, place ? place : "", error);
+}
+
 static int check_started(const FlnChain *chain, FlnError *error)
 {
-    return chain->plan ? 0 : fail_usage(error, "the chain has not seen a frame yet.");
+    return chain->placing.engine ? 0 : fail_usage(error, "the chain has not seen a frame yet.");
 }
 
 int fln_chain_plan(FlnChain *chain, char **json, FlnError *error)
 {
     TRY(check_started(chain, error));
-    return json_to_text(json_incref(chain->plan), json, error);
+    return json_to_text(json_with(chain_plan(chain), "switches", json_incref(chain->placing.made)), json, error);
 }
 
 int fln_chain_timings(FlnChain *chain, char **json, FlnError *error)
@@ -343,7 +297,8 @@ void fln_chain_close(FlnChain **closing)
     FlnChain *chain = *closing;
     if (!chain)
         return;
-    tear_down(chain);
+    placing_close(&chain->placing);
+    route_close(&chain->route);
     av_buffer_unref(&chain->encoder_frames);
     av_frame_free(&chain->waiting);
     spec_free(&chain->spec);
@@ -367,12 +322,12 @@ const ChainSpec *chain_spec(const FlnChain *chain)
 
 bool chain_demands_gpu(const FlnChain *chain)
 {
-    return chain->demands_gpu;
+    return chain->placing.demands_gpu;
 }
 
 bool chain_has_room(const FlnChain *chain)
 {
-    return chain->engine && !chain->waiting && engine_has_room(chain->engine);
+    return !chain->waiting && placing_has_room(&chain->placing);
 }
 
 Timings *chain_timings(FlnChain *chain)
@@ -405,15 +360,18 @@ AVRational chain_frame_rate(const FlnChain *chain, const AVFrame *first)
 
 json_t *chain_plan(const FlnChain *chain)
 {
-    return chain->plan;
+    return chain->placing.engine ? placing_explain(&chain->placing) : json_null();
+}
+
+json_t *chain_switches(const FlnChain *chain)
+{
+    return chain->placing.made;
 }
 
 Allocator chain_input_allocator(const FlnChain *chain)
 {
-    const Route *route = chain->route;
-    if (!chain->engine || route->from_gpu || !settings_use(&chain->config.settings, OPT_PINNED))
-        return (Allocator){0};
     /* Any plane of the input may reach the GPU as it is, past CPU stages that leave it alone. */
-    return placement_uses_gpu(route, &chain->placement) ? gpu_pinned_allocator(chain->context.gpu)
-                                                        : (Allocator){0};
+    const bool is_pinned = chain->placing.has_used_gpu && !chain->route->from_gpu &&
+                           settings_use(&chain->config.settings, OPT_PINNED);
+    return is_pinned ? gpu_pinned_allocator(chain->placing.context.gpu) : (Allocator){0};
 }

@@ -2,9 +2,7 @@
  * again, after draining, whenever the frames' format changes. */
 #pragma once
 
-#include "pipeline/engine/engine.h"
-#include "pipeline/engine/gpu/starter.h"
-#include "pipeline/plan/workload.h"
+#include "pipeline/plan/placing.h"
 
 /* What it points to must outlive the chain. */
 typedef struct ChainConfig {
@@ -14,6 +12,8 @@ typedef struct ChainConfig {
     GpuStarter *starter; /* to share with others, or NULL */
     DryRun dry_run;
     const StageClass *const *extra_classes; /* as in RouteRequest */
+    const Switch *switches; /* as in Placing */
+    int switch_count;
 
     /* May be set through chain_config() until the first frame. */
     AVRational time_base, frame_rate;
@@ -44,8 +44,11 @@ int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_gpu, R
 /* The output's nominal rate. Where the route had to guess it, the first frame out may say better.
  */
 AVRational chain_frame_rate(const FlnChain *chain, const AVFrame *first);
-/* These are NULL before the first frame. */
+/* NULL before the first frame. */
 const Route *chain_route(const FlnChain *chain);
+/* A new document: JSON's null before the first frame, and NULL if out of memory. */
 json_t *chain_plan(const FlnChain *chain);
-/* Where the decoder should put frames so that the chain need not copy them. */
+/* Those that were made so far, as a borrowed array. */
+json_t *chain_switches(const FlnChain *chain);
+/* Where the decoder should put frames so that the chain need not copy them. A switch may change it. */
 Allocator chain_input_allocator(const FlnChain *chain);

@@ -27,7 +27,7 @@ typedef struct LabEntry {
 
 enum { MAX_ENTRIES = 160 };
 
-/* All that the scratch folder may hold. */
+/* In the scratch folder. */
 #define SCRATCH_CLIP   "clip.mkv"
 #define SCRATCH_OUTPUT "out.mkv"
 

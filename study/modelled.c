@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "base/embed.h"
 #include "pipeline/plan/model.h"
 #include "pipeline/route/placement.h"
 #include "study/experiment.h"
 
-/* samples/profiles/2009-quad-core-gtx260.json, put here by the build. */
-extern const char profile_2009[];
+EMBED_FILE(char, profile_2009, "samples/profiles/2009-quad-core-gtx260.json");
 
 static int predict_ms(const Profile *profile, const Route *route, const Variant *variant,
                       double *ms, FlnError *error)

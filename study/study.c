@@ -103,17 +103,6 @@ static int run_experiment(Study *study, const Experiment *experiment, FlnError *
     return report_write(study->results, folder, error);
 }
 
-static void remove_scratch(const char *scratch)
-{
-    static const char *const names[] = {SCRATCH_CLIP, SCRATCH_OUTPUT};
-    char path[PATH_MAX];
-    FlnError ignored;
-    for (int i = 0; i < COUNT_OF(names); i++)
-        if (path_join(path, scratch, names[i], &ignored) >= 0)
-            unlink(path);
-    rmdir(scratch);
-}
-
 int study_run(const StudyRequest *request, json_t **results, FlnError *error)
 {
     Study *study = av_mallocz(sizeof *study);
@@ -131,7 +120,7 @@ int study_run(const StudyRequest *request, json_t **results, FlnError *error)
         status = request->is_wanted[i] ? run_experiment(study, experiments[i], error) : 0;
     *results = study->results;
     if (study->lab.scratch)
-        remove_scratch(study->lab.scratch);
+        folder_remove(study->lab.scratch);
     json_decref(study->lab.rows);
     frame_loop_free(&study->lab.own_frame_loop);
     starter_close(&study->lab.starter);

@@ -87,8 +87,9 @@ static void an_everyday_chain_makes_one_download_and_no_upload(void **state)
     assert_same_clips(&out, &wanted, text);
     assert_int_equal(chain_timings(chain)->activities[ACTIVITY_UPLOAD].count, 0);
     assert_int_equal(chain_timings(chain)->activities[ACTIVITY_DOWNLOAD].count, out.count);
-    assert_string_equal(json_string_value(json_object_get(chain_plan(chain), "placement")),
-                        "gggggg");
+    json_t *plan = chain_plan(chain);
+    assert_string_equal(json_string_value(json_object_get(plan, "placement")), "gggggg");
+    json_decref(plan);
     fln_chain_close(&chain);
     Clip *const all[] = {&in, &out, &on_gpu, &wanted};
     for (int clip = 0; clip < COUNT_OF(all); clip++)

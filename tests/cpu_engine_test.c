@@ -67,6 +67,8 @@ static void slow_frames_do_not_queue_deeper(void **state)
     assert_int_equal(cpu_group_open(&group, &context, NULL, (StepRange){route, 0, route->count},
                                     (Allocator){0}, &error),
                      0);
+    Carryover carryovers[] = {{{route->steps[0].stage}}, {{route->steps[1].stage}}};
+    assert_int_equal(group->resume(group, carryovers, &error), 0);
     AVFrame *first;
     assert_int_equal(group->put(group, frame_loop_frame(&frame_loop, 0), &error), 0);
     assert_int_equal(group->take(group, &first, true, &error), 0);
@@ -76,6 +78,7 @@ static void slow_frames_do_not_queue_deeper(void **state)
     assert_in_range(queued, 1, cpu_group_depth(1, range, 1) / 4);
     av_frame_free(&first);
     group->close(group);
+    carryover_close(&carryovers[0]);
     frame_loop_free(&frame_loop);
     route_close(&route);
 }

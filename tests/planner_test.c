@@ -8,6 +8,7 @@
 
 #include "pipeline/bench/frame_loop.h"
 #include "pipeline/bench/timed_run.h"
+#include "pipeline/plan/built_in.h"
 #include "pipeline/plan/calibrate.h"
 #include "pipeline/plan/search.h"
 #include "pipeline/route/placement.h"
@@ -33,7 +34,7 @@ static const Model *set_up(int machine, const char *chain, int width, int thread
     FlnError error;
     route_close(&fixture.route);
     fixture.given = (Placement){0};
-    if (profile_load(&fixture.profile, path, &error) < 0 || spec_parse(&spec, chain, &error) < 0 ||
+    if (profile_load(&fixture.profile, path, NULL, &error) < 0 || spec_parse(&spec, chain, &error) < 0 ||
         route_open(&fixture.route,
                    &(RouteRequest){&spec, .in = frame_loop_format(width, width / 32 * 18,
                                                                   AV_PIX_FMT_YUV420P, true)},
@@ -194,25 +195,6 @@ static void a_contended_link_slows_only_chains_that_wait_for_it(void **state)
     assert_true(slowing_by_contention("nlmeans=r=31") < 1.05);
 }
 
-/* What a chain loses when its workers have all of the machine's cores. */
-static double slowing_on_every_core(const char *chain, int cores)
-{
-    const Model *model = set_up(0, chain, 1920, cores, (Workload){0});
-    fixture.profile.cpu.threads = 8 * cores;
-    const double with_spare_cores = predict_on(model, DEVICE_CPU).chain_period;
-    fixture.profile.cpu.threads = cores;
-    return predict_on(model, DEVICE_CPU).chain_period / with_spare_cores;
-}
-
-static void workers_hold_each_other_up_only_where_frames_share_a_state(void **state)
-{
-    (void)state;
-    const double few = slowing_on_every_core("hqdn3d", 2),
-                 many = slowing_on_every_core("hqdn3d", 16);
-    assert_true(few > 1 && many - 1 > 3 * (few - 1));
-    assert_near(slowing_on_every_core("nlmeans", 16), 1, 0.02);
-}
-
 static void a_profile_that_lacks_a_stage_says_what_to_do(void **state)
 {
     (void)state;
@@ -309,32 +291,16 @@ static void calibration_waits_for_a_filter_that_drops_frames(void **state)
 
 #define CHEAP "eq@cpu=contrast=1.1:saturation=1.1"
 
-static double memory_seconds_a_pixel(const char *chain, int width)
-{
-    const Model *model = set_up(0, chain, width, 2, (Workload){0});
-    return predict_on(model, DEVICE_GPU).load[RESOURCE_MEMORY] / format_pixels(&model->route->in);
-}
-
-static void memory_costs_more_beyond_the_cache_and_after_the_gpu(void **state)
+static void memory_costs_more_after_the_gpu(void **state)
 {
     (void)state;
-    const double cached = memory_seconds_a_pixel(CHEAP, 960);
-    assert_true(memory_seconds_a_pixel(CHEAP, 160) < 0.5 * cached); /* in the workers' own caches */
-    assert_near(memory_seconds_a_pixel(CHEAP, 1120) / cached, 1, 0.01);
-    assert_true(memory_seconds_a_pixel(CHEAP, 3840) > 1.3 * cached);
-    assert_true(memory_seconds_a_pixel("cas," CHEAP, 960) > 1.1 * cached);
-}
-
-/* A server's cache is shared, so frames outgrow it long before they could fill it. */
-static void calibrations_large_frames_are_not_taken_for_cached(void **state)
-{
-    (void)state;
-    const Model *model = set_up(0, CHEAP, LARGE_WIDTH, 4, (Workload){0});
-    CpuProfile *cpu = &fixture.profile.cpu;
-    cpu->cached_rate = cpu->stream_rate;
-    const double streamed = predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY];
-    cpu->cached_rate *= 2;
-    assert_true(predict_on(model, DEVICE_CPU).load[RESOURCE_MEMORY] > 0.85 * streamed);
+    double seconds[2];
+    for (int i = 0; i < 2; i++) {
+        const Model *model = set_up(0, i ? "cas," CHEAP : CHEAP, 960, 2, (Workload){0});
+        fixture.profile.cpu.cold_rate = fixture.profile.cpu.cached_rate / 3;
+        seconds[i] = predict_on(model, DEVICE_GPU).load[RESOURCE_MEMORY];
+    }
+    assert_near(seconds[1] / seconds[0], 2, 0.02); /* half of the bytes are read */
 }
 
 static void a_small_cache_is_soon_outgrown(void **state)
@@ -379,6 +345,19 @@ static void passes_agree_on_medians_but_on_the_best_arithmetic(void **state)
     assert_true(agreed.stages[1].cpu_cached == 1 && agreed.scaling[1].computing == 3);
 }
 
+static void the_built_in_profile_has_figures_for_every_stage(void **state)
+{
+    (void)state;
+    const Settings settings = set_up(0, "cas", 640, 1, (Workload){0})->settings;
+    FlnError error;
+    assert_int_equal(profile_built_in(&fixture.profile, &settings, &error), 0);
+    const StageClass newcomer = {"newcomer"};
+    Stage stage = *fixture.route->steps[0].stage;
+    StageCost cost;
+    stage.class = &newcomer;
+    assert_true(profile_stage(&fixture.profile, &stage, &cost) && cost.cpu_cached > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -387,14 +366,13 @@ int main(void)
         cmocka_unit_test(the_model_counts_what_the_engine_does),
         cmocka_unit_test(fusion_saves_trips_to_memory),
         cmocka_unit_test(a_contended_link_slows_only_chains_that_wait_for_it),
-        cmocka_unit_test(workers_hold_each_other_up_only_where_frames_share_a_state),
         cmocka_unit_test(a_profile_that_lacks_a_stage_says_what_to_do),
         cmocka_unit_test(only_frames_that_libavfilter_makes_are_copied_for_the_gpu),
         cmocka_unit_test(only_frames_that_lack_padding_are_copied_for_the_workers),
         cmocka_unit_test(calibration_sees_whether_frames_are_padded),
         cmocka_unit_test(calibration_waits_for_a_filter_that_drops_frames),
-        cmocka_unit_test(memory_costs_more_beyond_the_cache_and_after_the_gpu),
-        cmocka_unit_test(calibrations_large_frames_are_not_taken_for_cached),
+        cmocka_unit_test(memory_costs_more_after_the_gpu),
+        cmocka_unit_test(the_built_in_profile_has_figures_for_every_stage),
         cmocka_unit_test(a_small_cache_is_soon_outgrown),
         cmocka_unit_test(a_profile_may_lack_the_rates_of_cached_and_cold_frames),
         cmocka_unit_test(passes_agree_on_medians_but_on_the_best_arithmetic)};

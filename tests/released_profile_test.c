@@ -28,7 +28,7 @@ static void assert_loads_whole(const char *path)
 {
     static Profile profile;
     FlnError error;
-    if (profile_load(&profile, path, &error) < 0)
+    if (profile_load(&profile, path, NULL, &error) < 0)
         fail_msg("%s", error.message);
     json_t *stored = json_load_file(path, 0, NULL), *loaded = profile_to_json(&profile), *part;
     int count = assert_members_kept(stored, loaded);

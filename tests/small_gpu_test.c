@@ -44,7 +44,7 @@ static int set_up(void **state)
     char notices[NOTICES], path[PATH_MAX];
     const ChainConfig config = config_for(notices);
     FlnError error;
-    if (profile_load(&profile, FLN_SOURCE_DIR "/samples/profiles/h100-host.json", &error) < 0)
+    if (profile_load(&profile, FLN_SOURCE_DIR "/samples/profiles/h100-host.json", NULL, &error) < 0)
         fail_msg("%s", error.message);
     for (StageCost *cost = profile.stages; cost < profile.stages + profile.stage_count; cost++)
         cost->cpu_small = cost->cpu_cached = 1e-3;
@@ -89,7 +89,9 @@ static uint32_t run(const char *place, bool fills_up, char notices[NOTICES], boo
             limit_memory(0, 0);
         sum = take_frames(chain, sum);
     }
-    *used_gpu = strchr(json_text_at(chain_plan(chain), "placement"), 'g');
+    json_t *plan = chain_plan(chain);
+    *used_gpu = strchr(json_text_at(plan, "placement"), 'g');
+    json_decref(plan);
     const Allocator for_decoder = chain_input_allocator(chain);
     if (*used_gpu) {
         AVBufferRef *buffer = for_decoder.allocate(for_decoder.opaque, 1 << 20);

@@ -1,4 +1,5 @@
 #include <float.h>
+#include <string.h>
 
 #include "filters/hqdn3d/hqdn3d_stage.h"
 
@@ -94,6 +95,29 @@ static int configure(Stage *stage, FlnError *error)
     return 0;
 }
 
+/* Every layout is bands of rows, each cut into tiles that lie row by row. Plain C has one tile, the
+ * vector code has square ones, and the GPU has one band. */
+static void convert_state(const Stage *stage, Device device, void *own, void *plain, bool to_plain)
+{
+    const bool is_gpu = device == DEVICE_GPU;
+    for (int i = 0; i < colour_planes(&stage->in); i++) {
+        const Hqdn3dPlane *plane = hqdn3d_plane(stage, i);
+        const int pitch = hqdn3d_pitch(plane),
+                  rows = is_gpu ? FFALIGN(plane->height, HQDN3D_PAD_Y) : plane->height,
+                  band = is_gpu ? rows : stage->row_step,
+                  tile = is_gpu ? HQDN3D_PAD_X : (band > 1 ? band : pitch);
+        for (int y = 0; y < plane->height; y++) {
+            const int top = y - y % band, height = fln_min(band, rows - top);
+            for (int x = 0; x < pitch; x += tile) {
+                const int at = top * pitch + x * height + (y - top) * tile;
+                int16_t *a = (int16_t *)own + plane->offset + at,
+                        *b = (int16_t *)plain + plane->offset + (y * pitch + x);
+                memcpy(to_plain ? b : a, to_plain ? a : b, (size_t)tile * sizeof *a);
+            }
+        }
+    }
+}
+
 /* One launch a pass. Each has a row of blocks for every plane, long enough for luma. */
 static void describe_launches(const Stage *stage, LaunchList *list)
 {
@@ -133,6 +157,7 @@ const StageClass hqdn3d_stage = {
     .size = sizeof(Hqdn3d),
     .configure = configure,
     STAGE_SIMD(hqdn3d),
+    .convert_state = convert_state,
     .describe_launches = describe_launches,
     .operations = operations,
     .typical = typical,

@@ -1,10 +1,11 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/embed.h"
 #include "filters/deinterlace/deinterlace.h"
 #include "filters/mcdeinterlace/mcdeinterlace_stage.h"
 
-EMBED_WEIGHTS(mcdeinterlace_weights, "filters/mcdeinterlace/weights.bin");
+EMBED_FILE(WeightsHeader, mcdeinterlace_weights, "filters/mcdeinterlace/weights.bin");
 
 typedef struct McDeinterlace {
     FieldOptions fields;

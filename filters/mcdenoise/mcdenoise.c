@@ -4,9 +4,10 @@
 
 #include <libavutil/avstring.h>
 
+#include "base/embed.h"
 #include "filters/mcdenoise/mcdenoise_stage.h"
 
-EMBED_WEIGHTS(mcdenoise_weights, "filters/mcdenoise/weights.bin");
+EMBED_FILE(WeightsHeader, mcdenoise_weights, "filters/mcdenoise/weights.bin");
 
 enum { MOST_SIGMA = 64, ENERGY_UNIT = 256 };
 

@@ -18,11 +18,6 @@ typedef struct WeightsHeader {
     int32_t unused;
 } WeightsHeader;
 
-/* Builds in a weights file, whose path is from the top of the source tree. */
-#define EMBED_WEIGHTS(name, path)                                                                  \
-    __asm__(".pushsection .rodata\n.balign 16\n" #name ":\n.incbin \"" path "\"\n.popsection");    \
-    extern __attribute__((visibility("hidden"))) const WeightsHeader name[]
-
 /* A stage's networks at one quality: for luma and alpha, and for chroma. A file has the fast pair
  * and then the best. */
 typedef struct NetworkPair {

@@ -59,8 +59,8 @@ typedef struct FlnChain FlnChain;
  *   place, gpu, threads, isa, without   as on the command line
  *   time_base    of the frames' pts, such as "1/90000"; the default is 1/frame_rate
  *   frame_rate   the default is 25
- *   duration     seconds of video to expect, for the planner; by default the clip counts as long,
- *                and the first frame may wait up to 3 s while the machine is measured
+ *   duration     seconds of video to expect, which says whether starting a GPU can pay; by default
+ *                the clip counts as long
  *
  * Whatever depends on the frames' format is checked when the first one arrives. */
 FLN_API int fln_chain_open(FlnChain **chain, const char *text, const AVDictionary *options,
@@ -75,6 +75,11 @@ FLN_API int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error);
  * has room for more input, and AVERROR_EOF after the last frame; otherwise it waits. The frame may
  * share memory with the input, and may outlive the chain. */
 FLN_API int fln_chain_receive(FlnChain *chain, AVFrame *frame, FlnError *error);
+
+/* Moves the stages before the next frame that is sent, and changes no byte. `place` is cpu, gpu, or
+ * a c or g for each stage, and ends any placing by trial. After a failure the chain goes on where it
+ * was. AVERROR(EAGAIN) means that an earlier switch is waiting for frames to be received. */
+FLN_API int fln_chain_switch(FlnChain *chain, const char *place, FlnError *error);
 
 /* What runs where, and where the time has gone so far, as JSON documents to be released with
  * av_free(). Both need a frame to have been sent. */

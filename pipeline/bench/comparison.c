@@ -35,7 +35,7 @@ static int run(const Comparison *comparison, Pinned *pinned, FlnError *error)
 {
     const int64_t start = now_ns();
     for (Candidate *candidate = comparison->candidates;
-         candidate < comparison->candidates + comparison->count; candidate++) {
+         !comparison->run_whole && candidate < comparison->candidates + comparison->count; candidate++) {
         TRY(lend_frame_loop(candidate, pinned, error));
         TRY(timed_run_checksum(&candidate->timed_run, &candidate->checksum, error));
         TRY(comparison->between ? comparison->between(comparison->opaque, 0, error) : 0);
@@ -49,17 +49,18 @@ static int run(const Comparison *comparison, Pinned *pinned, FlnError *error)
         if (!index && round >= LEAST_ROUNDS && left < usual * comparison->count)
             break;
         /* Back and forth, so that no candidate always runs after the same one. */
-        Candidate *candidate =
-            &comparison->candidates[round % 2 ? comparison->count - 1 - index : index];
+        const int chosen = round % 2 ? comparison->count - 1 - index : index;
+        Candidate *candidate = &comparison->candidates[chosen];
         const double seconds = fmax(left / (turns - turn) - usual, 0.004);
         const int64_t turn_start = now_ns();
-        TRY(lend_frame_loop(candidate, pinned, error));
-        TRY(timed_run_run(&candidate->timed_run, seconds,
-                          &candidate->fps.values[candidate->fps.count], error));
+        double *fps = &candidate->fps.values[candidate->fps.count];
+        TRY(comparison->run_whole ? 0 : lend_frame_loop(candidate, pinned, error));
+        TRY(comparison->run_whole ? comparison->run_whole(comparison->opaque, chosen, fps, error)
+                                  : timed_run_run(&candidate->timed_run, seconds, fps, error));
         candidate->kernel_seconds.values[candidate->fps.count++] = json_number_at(
             json_object_get(candidate->timed_run.split, "split"), activity_keys[ACTIVITY_KERNELS]);
         candidate->kernel_seconds.count++;
-        overhead += seconds_since(turn_start) - seconds;
+        overhead += seconds_since(turn_start) - (comparison->run_whole ? 0 : seconds);
         TRY(comparison->between
                 ? comparison->between(comparison->opaque, (turn + 1.0) / turns, error)
                 : 0);

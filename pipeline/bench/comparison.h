@@ -18,6 +18,8 @@ typedef struct Comparison {
     double seconds; /* for all of it */
     /* Called between turns; a negative result ends the comparison. May be NULL. */
     int (*between)(void *opaque, double done, FlnError *error);
+    /* If set, takes the place of timed_run_run(), and there are no frame loops or checksums. */
+    int (*run_whole)(void *opaque, int index, double *fps, FlnError *error);
     void *opaque;
 } Comparison;
 

@@ -1,84 +1,44 @@
 #include "pipeline/engine/engine.h"
 
-#include "pipeline/engine/cadence_step.h"
-#include "pipeline/engine/cpu/group.h"
-#include "pipeline/engine/field_order.h"
-#include "pipeline/engine/gpu/gpu.h"
-#include "pipeline/engine/gpu/group.h"
-#include "pipeline/engine/gpu/interop.h"
-#include "pipeline/engine/lavfi_step.h"
-#include "pipeline/engine/partition.h"
-#include "pipeline/engine/sample_range.h"
-
-typedef struct Link {
-    Segment *segment;
-    bool input_ended;
-} Link;
+#include "pipeline/engine/gpu/transfer.h"
 
 struct Engine {
-    Link links[2 * MAX_SEGMENTS]; /* each may have a range guard before it */
-    int count;
-    Workers *workers;
+    Context context;
+    Common common;
+    Carryover carryovers[MAX_STEPS];
+    Layout *layout;
+    Gpu *strays_gpu; /* once a switch has involved it */
+    bool is_paused;
+    int emptied;      /* links with nothing in flight, since the pause */
     AVFrame *waiting; /* with no segments, the frame on its way through */
     bool ended;
 };
 
-static int open_cpu_group(Engine *engine, Segment **segment, const Context *context,
-                          const SegmentPlan *plan, FlnError *error)
+static int resume(Engine *engine, FlnError *error)
 {
-    const int threads = context->settings.threads;
-    if (!engine->workers)
-        TRY(workers_open(&engine->workers, threads,
-                         plan->range.route->count * cpu_group_most_tasks(threads), error));
-    const bool pinned = plan->feeds_gpu && settings_use(&context->settings, OPT_PINNED);
-    return cpu_group_open(segment, context, engine->workers, plan->range,
-                          pinned ? gpu_pinned_allocator(context->gpu) : (Allocator){0}, error);
-}
-
-static int open_segment(Engine *engine, Segment **segment, const Context *context,
-                        const SegmentPlan *plan, FlnError *error)
-{
-    switch (plan->kind) {
-    case SEGMENT_CPU: return open_cpu_group(engine, segment, context, plan, error);
-    case SEGMENT_GPU: return gpu_group_open(segment, context, plan, error);
-    case SEGMENT_LAVFI: return lavfi_step_open(segment, context, plan->range, error);
-    case SEGMENT_FIELD_ORDER: return field_order_open(segment, context, plan->range, error);
-    case SEGMENT_CADENCE: return cadence_step_open(segment, context, plan->range, error);
-    case SEGMENT_IMPORT: return gpu_import_open(segment, context, plan, error);
-    default: return gpu_export_open(segment, context, plan, error);
-    }
-}
-
-static int build(Engine *engine, const Context *context, const Route *route,
-                 const Placement *placement, FlnError *error)
-{
-    Partition partition;
-    partition_route(&partition, route, placement, &context->settings);
-    /* Our stages and the import keep samples in range. Other sources are checked, at the same
-     * steps whatever the placement. */
-    bool is_in_range = context->input_is_in_range || route->from_gpu;
-    for (const SegmentPlan *plan = partition.segments; plan < partition.segments + partition.count;
-         plan++) {
-        const bool has_stages = plan->range.count && range_step(plan->range, 0)->stage;
-        if (has_stages && !is_in_range && range_in(plan->range)->depth > 8)
-            TRY(range_guard_open(&engine->links[engine->count++].segment, context,
-                                 range_in(plan->range), error));
-        if (has_stages ||
-            (plan->kind == SEGMENT_LAVFI && !range_step(plan->range, 0)->passes_frames))
-            is_in_range = has_stages;
-        TRY(open_segment(engine, &engine->links[engine->count++].segment, context, plan, error));
-    }
+    const Layout *layout = engine->layout;
+    engine->is_paused = false;
+    for (const Link *link = layout->links; link < layout->links + layout->count; link++)
+        if (link->is_group)
+            TRY(link->segment->resume(link->segment, engine->carryovers, error));
     return 0;
 }
 
-int engine_open(Engine **engine, const Context *context, const Route *route,
+int engine_open(Engine **opened, const Context *context, const Route *route,
                 const Placement *placement, FlnError *error)
 {
-    if (!(*engine = av_mallocz(sizeof **engine)))
+    Engine *engine = *opened = av_mallocz(sizeof *engine);
+    if (!engine)
         return fail_memory(error);
-    const int status = build(*engine, context, route, placement, error);
+    engine->context = *context;
+    engine->common.route = route;
+    for (int i = 0; i < route->count; i++)
+        engine->carryovers[i].window.stage = route->steps[i].stage;
+    int status = layout_open(&engine->layout, &engine->common, &engine->context, placement, error);
+    if (status >= 0)
+        status = resume(engine, error);
     if (status < 0)
-        engine_close(engine);
+        engine_close(opened);
     return status;
 }
 
@@ -93,25 +53,39 @@ static int link_put(Link *link, AVFrame *frame, FlnError *error)
     return link->segment->put(link->segment, frame, error);
 }
 
+static int link_take(const Engine *engine, Link *link, AVFrame **frame, bool wait, FlnError *error)
+{
+    TRY(link->segment->take(link->segment, frame, wait, error));
+    if (!engine->strays_gpu || !link->strays.format.planes)
+        return 0;
+    const int status = frame_bring(engine->strays_gpu, link->to_gpu ? COPY_UP : COPY_DOWN,
+                                   &link->strays, frame, error);
+    if (status < 0)
+        av_frame_free(frame);
+    return status;
+}
+
 bool engine_has_room(const Engine *engine)
 {
-    return engine->count ? link_has_room(&engine->links[0]) : !engine->waiting && !engine->ended;
+    const Layout *layout = engine->layout;
+    return !engine->is_paused &&
+           (layout->count ? link_has_room(layout->links) : !engine->waiting && !engine->ended);
 }
 
 int engine_put(Engine *engine, AVFrame *frame, FlnError *error)
 {
-    if (engine->count)
-        return link_put(&engine->links[0], frame, error);
+    if (engine->layout->count)
+        return link_put(engine->layout->links, frame, error);
     engine->waiting = frame;
     engine->ended = !frame;
     return 0;
 }
 
 /* Moves a frame, or the end, from one link to the next. Returns whether there was one. */
-static int pass_on(Link *from, bool wait, FlnError *error)
+static int pass_on(const Engine *engine, Link *from, bool wait, FlnError *error)
 {
     AVFrame *frame = NULL;
-    const int status = from->segment->take(from->segment, &frame, wait, error);
+    const int status = link_take(engine, from, &frame, wait, error);
     if (status == AVERROR(EAGAIN))
         return 0;
     TRY(status == AVERROR_EOF ? 0 : status);
@@ -120,45 +94,105 @@ static int pass_on(Link *from, bool wait, FlnError *error)
 }
 
 /* Moves whatever is ready, from the back so that room opens up. Returns whether anything moved. */
-static int pass_ready_frames(Engine *engine, FlnError *error)
+static int pass_ready_frames(const Engine *engine, FlnError *error)
 {
+    Link *links = engine->layout->links;
     int any = 0;
-    for (int i = engine->count - 2; i >= 0; i--) {
-        for (int moved = 1; moved && link_has_room(&engine->links[i + 1]); any |= moved)
-            TRY(moved = pass_on(&engine->links[i], false, error));
+    for (int i = engine->layout->count - 2; i >= 0; i--) {
+        for (int moved = 1; moved && link_has_room(&links[i + 1]); any |= moved)
+            TRY(moved = pass_on(engine, &links[i], false, error));
     }
     return any;
 }
 
+/* In a pause, no more frames will reach this link. */
+static int start_emptying(Engine *engine, int index, FlnError *error)
+{
+    engine->emptied = index;
+    Segment *segment = index < engine->layout->count ? engine->layout->links[index].segment : NULL;
+    return segment && segment->flush ? segment->flush(segment, error) : 0;
+}
+
+/* Waiting on the last link that is full always helps, since the one after it has room. In a pause,
+ * the link that is being emptied counts as full. */
+static int wait_for_link(Engine *engine, AVFrame **frame, FlnError *error)
+{
+    Link *links = engine->layout->links;
+    const int last = engine->layout->count - 1, first = engine->is_paused ? engine->emptied : 0;
+    int full = last;
+    while (full > first && link_has_room(&links[full]))
+        full--;
+    const int status = full == last ? link_take(engine, &links[last], frame, true, error)
+                                    : pass_on(engine, &links[full], true, error);
+    const bool is_empty = full == last ? status == AVERROR(EAGAIN) : !status;
+    if (is_empty && engine->is_paused && full == first)
+        TRY(start_emptying(engine, first + 1, error));
+    return full == last || status < 0 ? status : AVERROR(EAGAIN);
+}
+
 int engine_take(Engine *engine, AVFrame **frame, FlnError *error)
 {
-    if (!engine->count) {
+    const int count = engine->layout->count;
+    if (!count) {
         *frame = engine->waiting;
         engine->waiting = NULL;
         return *frame ? 0 : engine->ended ? AVERROR_EOF : AVERROR(EAGAIN);
     }
-    Link *last = &engine->links[engine->count - 1];
     for (;;) {
         const int moved = pass_ready_frames(engine, error);
         TRY(moved);
-        int status = last->segment->take(last->segment, frame, false, error);
+        int status = link_take(engine, &engine->layout->links[count - 1], frame, false, error);
         if (status != AVERROR(EAGAIN))
             return status;
         if (moved)
             continue;
-        if (engine_has_room(engine))
+        if (engine->is_paused ? engine->emptied == count : engine_has_room(engine))
             return AVERROR(EAGAIN);
-
-        /* Waiting on the last link that is full always helps: the one after it has room. */
-        Link *full = last;
-        while (link_has_room(full))
-            full--;
-        if (full != last)
-            TRY(pass_on(full, true, error));
-        else if ((status = last->segment->take(last->segment, frame, true, error)) !=
-                 AVERROR(EAGAIN))
+        if ((status = wait_for_link(engine, frame, error)) != AVERROR(EAGAIN))
             return status;
     }
+}
+
+int engine_prepare(Engine *engine, const Placement *placement, Gpu *gpu, bool reserves_memory,
+                   Layout **layout, FlnError *error)
+{
+    Context context = engine->context;
+    context.gpu = gpu;
+    context.reserves_memory = reserves_memory;
+    return layout_open(layout, &engine->common, &context, placement, error);
+}
+
+int engine_pause(Engine *engine, FlnError *error)
+{
+    engine->is_paused = true;
+    return start_emptying(engine, 0, error);
+}
+
+int engine_switch(Engine *engine, Layout **layout, FlnError *error)
+{
+    Layout *old = engine->layout;
+    for (const Link *link = old->links; link < old->links + old->count; link++)
+        if (link->is_group)
+            TRY(link->segment->suspend(link->segment, error));
+    FFSWAP(Layout *, engine->layout, *layout);
+    if (!engine->strays_gpu)
+        engine->strays_gpu = old->context.gpu ? old->context.gpu : engine->layout->context.gpu;
+    return resume(engine, error);
+}
+
+const Placement *engine_placement(const Engine *engine)
+{
+    return &engine->layout->placement;
+}
+
+Gpu *engine_gpu(const Engine *engine)
+{
+    return engine->strays_gpu;
+}
+
+int engine_burst(const Engine *engine)
+{
+    return engine->layout->burst;
 }
 
 void engine_close(Engine **closing)
@@ -166,10 +200,10 @@ void engine_close(Engine **closing)
     Engine *engine = *closing;
     if (!engine)
         return;
-    for (int i = 0; i < engine->count; i++)
-        if (engine->links[i].segment)
-            engine->links[i].segment->close(engine->links[i].segment);
-    workers_close(&engine->workers);
+    layout_close(&engine->layout);
+    common_close(&engine->common);
+    for (int i = 0; i < MAX_STEPS; i++)
+        carryover_close(&engine->carryovers[i]);
     av_frame_free(&engine->waiting);
     av_freep(closing);
 }

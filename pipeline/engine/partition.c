@@ -3,9 +3,6 @@
 #include "pipeline/engine/gpu/shape.h"
 #include "pipeline/route/placement.h"
 
-/* The most frames that a filter which passes them on holds: fps looks one ahead. */
-enum { LAVFI_HELD = 2 };
-
 /* How many steps from `first` on run as one segment. */
 static int segment_length(const Route *route, const Placement *placement, const Settings *settings,
                           int first)

@@ -7,6 +7,9 @@
  * side and a repack at either end. */
 enum { MAX_SEGMENTS = MAX_STEPS * 3 / 2 + 5 };
 
+/* The most frames that a filter which passes them on holds: fps looks one ahead. */
+enum { LAVFI_HELD = 2 };
+
 typedef struct Partition {
     SegmentPlan segments[MAX_SEGMENTS];
     int count;

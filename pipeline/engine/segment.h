@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/dry_run.h"
+#include "pipeline/engine/carryover.h"
 #include "pipeline/engine/metrics.h"
 #include "pipeline/engine/timing.h"
 #include "pipeline/route/route.h"
@@ -10,7 +11,7 @@
 
 typedef struct Gpu Gpu;
 
-/* What an engine and its segments borrow, for as long as they live. */
+/* How segments run. What it points to must outlive them. */
 typedef struct Context {
     Settings settings;
     const Log *log;
@@ -35,11 +36,19 @@ struct Segment {
     bool (*has_room)(const Segment *segment);
     /* Only with room. Owns the frame from here on, whatever happens. NULL ends the stream. */
     int (*put)(Segment *segment, AVFrame *frame, FlnError *error);
-    /* AVERROR(EAGAIN) if no frame is ready, which with `wait` happens only if there is now room;
-     * AVERROR_EOF after the last frame. */
+    /* AVERROR(EAGAIN) if no frame is ready, which with `wait` means that nothing is in flight and
+     * that there is room; AVERROR_EOF after the last frame. */
     int (*take)(Segment *segment, AVFrame **frame, bool wait, FlnError *error);
     /* Waits for work in flight, and frees. Copes with a segment that failed to open. */
     void (*close)(Segment *segment);
+
+    /* Groups of stages have the rest. A group takes frames between resume() and suspend(), and may
+     * be opened on any thread. `carryovers` has one for each step of the route. */
+    int (*resume)(Segment *segment, Carryover *carryovers, FlnError *error);
+    /* Optional: starts the work that waits for more frames to fill a batch. */
+    int (*flush)(Segment *segment, FlnError *error);
+    /* Only with nothing in flight. */
+    int (*suspend)(Segment *segment, FlnError *error);
 };
 
 /* Some neighbouring steps of a route. */
@@ -92,5 +101,5 @@ static inline bool range_feeds_cadence(StepRange range)
 static inline Account *range_account(StepRange range, int index, Timings *timings, Device device)
 {
     const Step *step = range_step(range, index);
-    return timings_stage(timings, step->name, step->position, device);
+    return timings_stage(timings, step->name, step->position, device, step->stage);
 }

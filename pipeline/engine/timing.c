@@ -9,7 +9,7 @@
 const char *const activity_keys[ACTIVITY_COUNT] = {
     "cpu_stages", "kernels", "launches", "upload", "download", "host_copies", "waiting"};
 
-Account *timings_stage(Timings *timings, const char *name, int key, Device device)
+Account *timings_stage(Timings *timings, const char *name, int key, Device device, bool is_ours)
 {
     StageAccount *stage = timings->stages;
     for (; stage < timings->stages + timings->stage_count; stage++)
@@ -23,6 +23,7 @@ Account *timings_stage(Timings *timings, const char *name, int key, Device devic
     av_strlcpy(stage->name, name, sizeof stage->name);
     stage->key = key;
     stage->device = device;
+    stage->is_ours = is_ours;
     return &stage->account;
 }
 

@@ -28,6 +28,7 @@ typedef struct StageAccount {
     char name[32];
     int key; /* tells stages of the same name apart */
     Device device;
+    bool is_ours; /* a stage, not one of libavfilter's filters */
     Account account;
 } StageAccount;
 
@@ -50,7 +51,7 @@ static inline void account_charge(Account *account, int64_t ns, int64_t count)
     atomic_fetch_add_explicit(&account->count, count, memory_order_relaxed);
 }
 
-Account *timings_stage(Timings *timings, const char *name, int key, Device device);
+Account *timings_stage(Timings *timings, const char *name, int key, Device device, bool is_ours);
 double timings_seconds(const Timings *timings, Activity activity);
 void timings_reset(Timings *timings);
 /* {"stages": [...], "split": {...}}, in seconds divided by `divisor`. NULL if out of memory. */

@@ -50,8 +50,7 @@ int trace_gpu_row(TraceRow row, int group)
 
 static void name_track(Trace *trace, int track)
 {
-    static const char *const names[] = {"",           "decode",      "chain",       "encode",
-                                        "GPU upload", "GPU compute", "GPU download"};
+    static const char *const names[] = {"", "decode", "chain", "encode", "GPU upload", "GPU compute", "GPU download", "placement"};
     (void)fprintf(trace->file,
                   ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\","
                   "\"args\":{\"name\":\"",
@@ -75,8 +74,9 @@ static void put_microseconds(FILE *file, const char *key, int64_t ns)
     (void)fprintf(file, ",\"%s\":%" PRId64 ".%03d", key, ns / 1000, (int)(ns % 1000));
 }
 
-/* Names are those of filters that exist, so they need no escaping. */
-void trace_span(Trace *trace, int track, const char *name, int64_t start, int64_t end)
+/* Names are those of filters that exist, and reasons are our own, so they need no escaping. */
+static void put_span(Trace *trace, int track, const char *name, const char *placement,
+                     const char *reason, int64_t start, int64_t end)
 {
     if (!trace)
         return;
@@ -87,8 +87,22 @@ void trace_span(Trace *trace, int track, const char *name, int64_t start, int64_
                   name);
     put_microseconds(trace->file, "ts", start - trace->origin);
     put_microseconds(trace->file, "dur", end - start);
+    if (placement)
+        (void)fprintf(trace->file, ",\"args\":{\"placement\":\"%s\",\"reason\":\"%s\"}",
+                      placement, reason);
     (void)fputc('}', trace->file);
     pthread_mutex_unlock(&trace->lock);
+}
+
+void trace_span(Trace *trace, int track, const char *name, int64_t start, int64_t end)
+{
+    put_span(trace, track, name, NULL, NULL, start, end);
+}
+
+void trace_switch(Trace *trace, const char *placement, const char *reason, int64_t start,
+                  int64_t end)
+{
+    put_span(trace, TRACK_SWITCH, "switch", placement, reason, start, end);
 }
 
 int trace_close(Trace **closing, FlnError *error)

@@ -13,6 +13,7 @@ typedef enum TraceRow {
     TRACK_UPLOAD,
     TRACK_COMPUTE,
     TRACK_DOWNLOAD,
+    TRACK_SWITCH,
     TRACK_WORKER, /* the first; the others follow */
 } TraceRow;
 
@@ -23,5 +24,8 @@ int trace_open(Trace **trace, const char *path, FlnError *error);
 int trace_gpu_row(TraceRow row, int group);
 /* Any thread; times are from now_ns(). Does nothing if `trace` is NULL. */
 void trace_span(Trace *trace, int track, const char *name, int64_t start, int64_t end);
+/* A change of placement, from the last frame in to the new groups' start. */
+void trace_switch(Trace *trace, const char *placement, const char *reason, int64_t start,
+                  int64_t end);
 /* Reports any write that failed. */
 int trace_close(Trace **trace, FlnError *error);

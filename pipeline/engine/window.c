@@ -22,34 +22,47 @@ void frame_work_free(FrameWork *work)
     av_frame_free(&work->out);
 }
 
-int window_open(Window *window, const Stage *stage, Allocator allocator)
-{
-    *window = (Window){stage};
-    if (!stage->side_size)
-        return 0;
-    window->sides = buffer_pool_open(stage->side_size, allocator);
-    return window->sides ? 0 : AVERROR(ENOMEM);
-}
-
 void window_close(Window *window)
 {
     for (int i = 0; i < MAX_INPUTS; i++)
         let_go(&window->held[i]);
-    av_buffer_pool_uninit(&window->sides);
 }
 
-int window_add(Window *window, AVFrame *frame, const HeldFrame **added)
+int held_frame_renew_side(HeldFrame *held, AVBufferPool *sides)
+{
+    av_buffer_unref(&held->side_buffer);
+    held->side_buffer = sides ? av_buffer_pool_get(sides) : NULL;
+    held->side = held->side_buffer ? held->side_buffer->data : NULL;
+    return sides && !held->side ? AVERROR(ENOMEM) : 0;
+}
+
+int window_add(Window *window, AVFrame *frame, AVBufferPool *sides, const HeldFrame **added)
 {
     HeldFrame *held = av_malloc(sizeof *held);
-    AVBufferRef *side = held && window->sides ? av_buffer_pool_get(window->sides) : NULL;
-    if (!held || (window->sides && !side)) {
+    if (held)
+        *held = (HeldFrame){frame, .number = window->added, .references = 1};
+    if (!held || held_frame_renew_side(held, sides) < 0) {
         av_free(held);
         av_frame_free(&frame);
         return AVERROR(ENOMEM);
     }
-    *held = (HeldFrame){frame, side ? side->data : NULL, window->added++, side, .references = 1};
-    *added = window->held[held->number % MAX_INPUTS] = held;
+    *added = window->held[window->added++ % MAX_INPUTS] = held;
     return 0;
+}
+
+HeldFrame *window_held(const Window *window, int index)
+{
+    const int64_t number = FFMAX(window->released - window->stage->reach.before, 0) + index;
+    return number < window->added ? window->held[number % MAX_INPUTS] : NULL;
+}
+
+FrameFacts window_pass(Window *window, AVFrame *frame)
+{
+    FrameFacts facts = stage_describe_output(window->stage, window->added, frame);
+    facts.first = facts.first_unskipped = !window->has_output;
+    window->has_output = window->has_unskipped = true;
+    window->released = ++window->added;
+    return facts;
 }
 
 /* Until the next frame, in the input's time base. */

@@ -43,22 +43,28 @@ typedef struct FrameWork {
     FrameFacts facts;
 } FrameWork;
 
+/* Start from {stage}. */
 typedef struct Window {
     const Stage *stage;
-    AVBufferPool *sides;
     HeldFrame *held[MAX_INPUTS]; /* by number, modulo its length */
     int64_t added, released; /* input frames, and those of them whose outputs have been described */
     bool has_output, has_unskipped;
 } Window;
 
-/* Side data comes from `allocator`. A window that is all zeros can be closed too. */
-int window_open(Window *window, const Stage *stage, Allocator allocator);
 void window_close(Window *window);
-/* Owns the frame. The caller is to fill the side data of `held`, and then call window_release(). */
-int window_add(Window *window, AVFrame *frame, const HeldFrame **held);
+/* Owns the frame. The caller is to fill the side data of `held`, which comes from `sides` unless
+ * that is NULL, and then call window_release(). */
+int window_add(Window *window, AVFrame *frame, AVBufferPool *sides, const HeldFrame **held);
 /* Describes the outputs of the next input frame, if the frames after it have come or the stream
  * has ended. Returns how many there are, which may be none. */
 int window_release(Window *window, bool has_ended, FrameWork works[MAX_FRAME_WORK]);
+/* In place of those two, for a stage that reads one frame and gives one: turns the properties of
+ * its input into those of its output. */
+FrameFacts window_pass(Window *window, AVFrame *frame);
+/* The frames that it holds, from index 0, the oldest, until NULL. */
+HeldFrame *window_held(const Window *window, int index);
+/* Replaces the frame's side data by memory from `sides`, or with NULL by none. */
+int held_frame_renew_side(HeldFrame *held, AVBufferPool *sides);
 void frame_work_free(FrameWork *work);
 
 static inline bool window_is_drained(const Window *window)

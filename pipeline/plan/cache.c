@@ -21,25 +21,44 @@ static bool find_folder(char folder[PATH_MAX])
     const bool has_cache = cache && *cache == '/';
     return (has_cache || home) &&
            path_join(folder, has_cache ? cache : home, has_cache ? "framelane" : ".cache/framelane",
-                     &ignored) >= 0 &&
-           folder_create(folder, &ignored) >= 0;
+                     &ignored) >= 0;
 }
 
-static void name_file(char name[64], const Settings *settings, const char *driver)
+bool cache_create(void)
 {
-    char key[2048];
-    host_name(key, 256);
-    av_strlcatf(key, sizeof key, " %d %d %s %s %d %s", host_threads(), settings->isa, FLN_VERSION,
-                av_version_info(), settings->gpu, driver);
-    (void)snprintf(name, 64, "profile-%08x.json",
-                   av_adler32_update(1, (const uint8_t *)key, strlen(key)));
+    char folder[PATH_MAX];
+    FlnError ignored;
+    return find_folder(folder) && folder_create(folder, &ignored) >= 0;
+}
+
+bool cache_path(char path[PATH_MAX], const char *name)
+{
+    char folder[PATH_MAX];
+    FlnError ignored;
+    const bool is_usable = find_folder(folder) && path_join(path, folder, name, &ignored) >= 0 &&
+                           !file_is_special(path);
+    if (!is_usable)
+        path[0] = 0;
+    return is_usable;
+}
+
+bool cache_describe_machine(char text[MACHINE_TEXT], const Settings *settings)
+{
+    char driver[1024] = "";
+    const bool has_driver = settings && gpu_fingerprint(driver, sizeof driver);
+    host_name(text, 256);
+    av_strlcatf(text, MACHINE_TEXT, " %d %d %s %s %d %s", host_threads(),
+                settings ? (int)settings->isa : 0, FLN_VERSION, av_version_info(),
+                settings ? settings->gpu : 0, driver);
+    return has_driver;
 }
 
 /* Two runs that measured at once would each see half a machine. The wait is bounded, since the
  * holder may have been stopped. */
-static int take_turn(const char *folder)
+static int take_turn(void)
 {
-    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char folder[PATH_MAX];
+    const int lock = find_folder(folder) ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     for (int i = 0;
          lock >= 0 && i < LOCK_TRIES && flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; i++)
         usleep(LOCK_PAUSE_US);
@@ -48,43 +67,46 @@ static int take_turn(const char *folder)
 
 typedef struct Cache {
     bool exists, has_driver;
-    char folder[PATH_MAX], path[PATH_MAX];
+    char path[PATH_MAX];
 } Cache;
 
 static void locate(Cache *cache, const Settings *settings)
 {
-    char driver[1024] = "", name[64];
-    FlnError ignored;
-    cache->has_driver = gpu_fingerprint(driver, sizeof driver);
-    name_file(name, settings, driver);
-    cache->exists = find_folder(cache->folder) &&
-                    path_join(cache->path, cache->folder, name, &ignored) >= 0 &&
-                    !file_is_special(cache->path);
+    char machine[MACHINE_TEXT], name[64];
+    cache->has_driver = cache_describe_machine(machine, settings);
+    (void)snprintf(name, sizeof name, "profile-%08x.json",
+                   av_adler32_update(1, (const uint8_t *)machine, strlen(machine)));
+    cache->exists = cache_path(cache->path, name);
 }
 
 bool profile_cache_path(char path[PATH_MAX], const Settings *settings)
 {
     Cache cache;
     locate(&cache, settings);
-    av_strlcpy(path, cache.exists ? cache.path : "", PATH_MAX);
-    return cache.exists;
+    av_strlcpy(path, cache.path, PATH_MAX);
+    return cache.exists && cache_create();
 }
 
 static void load(const Cache *cache, Profile *profile)
 {
     FlnError ignored;
     /* A figure that a saved profile may lack can be measured here. */
-    if (!cache->exists || profile_load(profile, cache->path, &ignored) < 0 ||
+    if (!cache->exists || profile_load(profile, cache->path, NULL, &ignored) < 0 ||
         profile->cpu.cached_rate <= 0 || cache->has_driver != !!profile->gpu.name[0])
         memset(profile, 0, sizeof *profile);
 }
 
-int profile_from_cache(Profile *profile, const Route *route, const Settings *settings)
+void profile_take_from_cache(Profile *profile, const Route *route, const Settings *settings)
 {
     Cache cache;
+    Profile *cached = av_malloc(sizeof *cached);
+    if (!cached)
+        return;
     locate(&cache, settings);
-    load(&cache, profile);
-    return calibration_is_needed(profile, route) ? AVERROR(ENOENT) : 0;
+    load(&cache, cached);
+    if (!calibration_is_needed(cached, route))
+        *profile = *cached;
+    av_free(cached);
 }
 
 static int complete(const Cache *cache, Profile *profile, const Route *route,
@@ -113,7 +135,8 @@ int profile_of_this_machine(Profile *profile, const Route *route, const Settings
     if (calibration_is_complete(profile, route, settings))
         return 0;
 
-    const int lock = cache.exists ? take_turn(cache.folder) : -1;
+    cache.exists = cache.exists && cache_create();
+    const int lock = cache.exists ? take_turn() : -1;
     load(&cache, profile); /* whoever held the lock may have measured the same */
     const int status = complete(&cache, profile, route, settings, starter, log, error);
     if (lock >= 0)

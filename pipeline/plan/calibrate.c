@@ -86,14 +86,12 @@ static int measure_cpu(Profile *profile, Prober *prober, FlnError *error)
 
 static int measure_contention(GpuProfile *gpu, Prober *prober, FlnError *error)
 {
-    /* Even an unshared link is this much slower in a chain, which the model counts elsewhere. */
-    static const double USUAL = 1.05;
     Pace pace;
     TRY(probe_engine(prober, (Exercise){ONE_PLANE, "gpu", PROBE_LARGE, 1, BURSTS}, &pace, error));
     const LinkCost up = gpu->ceilings.up[1], down = gpu->ceilings.down[1];
     const double at_best = price_both_ways(&gpu->ceilings, up.latency + LARGE_PIXELS / up.rate,
                                            down.latency + LARGE_PIXELS / down.rate);
-    gpu->link_contention = av_clipd(pace.elapsed / (USUAL * at_best) - 1, 0, 1);
+    gpu->link_contention = av_clipd(pace.elapsed / at_best - 1, 0, 1);
     return 0;
 }
 

@@ -1,5 +1,8 @@
 #include "pipeline/plan/codecs.h"
 
+#include <string.h>
+
+#include <libavutil/adler32.h>
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
@@ -15,18 +18,18 @@ static double look_up(const Guess *guesses, const char *name)
     return guesses->value;
 }
 
-double decoder_pixel_cost(const AVCodecContext *decoder)
+static double decoder_pixel_cost(enum AVCodecID decoder, bool is_nvdec)
 {
     static const Guess nanoseconds[] = {{"rawvideo", 0.2},
                                         {"mpeg1video,mpeg2video,mpeg4,dvvideo", 1},
                                         {"ffv1,jpeg2000", 20},
                                         {NULL, 3}};
-    return decoder->hw_device_ctx
+    return is_nvdec
                ? 0.1e-9
-               : 1e-9 * look_up(nanoseconds, avcodec_get_name(decoder->codec_id));
+               : 1e-9 * look_up(nanoseconds, avcodec_get_name(decoder));
 }
 
-double encoder_pixel_cost(const AVCodecContext *encoder)
+static double encoder_pixel_cost(const AVCodecContext *encoder)
 {
     static const Guess nanoseconds[] = {{"wrapped_avframe,h264_nvenc,hevc_nvenc,av1_nvenc", 0},
                                         {"rawvideo", 0.5},
@@ -48,4 +51,21 @@ double encoder_pixel_cost(const AVCodecContext *encoder)
         cost *= look_up(presets, (const char *)preset);
     av_free(preset);
     return cost;
+}
+
+static uint32_t hash_text(uint32_t hash, const char *text)
+{
+    return av_adler32_update(hash, (const uint8_t *)text, strlen(text) + 1);
+}
+
+void codecs_describe(Workload *workload, enum AVCodecID decoder, bool is_nvdec,
+                     const AVCodecContext *encoder, const Flags *flags)
+{
+    workload->decode_cost = decoder_pixel_cost(decoder, is_nvdec);
+    workload->encode_cost = encoder_pixel_cost(encoder);
+    uint32_t hash = hash_text(hash_text(1, avcodec_get_name(decoder)), encoder->codec->name);
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!flag->is_ours || !strcmp(flag->name, "q"))
+            hash = hash_text(hash_text(hash, flag->name), flag->value);
+    workload->codecs = hash | 1;
 }

@@ -1,10 +1,12 @@
 /* Rough guesses at what codecs cost, in seconds of one present-day core for a pixel. They depend on
- * the content by a factor of two or more, and serve only to say how many cores are left for the
- * chain.
- */
+ * the content by a factor of two or more, and stand until a job has measured them. */
 #pragma once
 
 #include <libavcodec/avcodec.h>
 
-double decoder_pixel_cost(const AVCodecContext *decoder);
-double encoder_pixel_cost(const AVCodecContext *encoder);
+#include "base/flags.h"
+#include "pipeline/plan/workload.h"
+
+/* Sets the workload's costs, and its hash of the codecs. `flags` are the output's. */
+void codecs_describe(Workload *workload, enum AVCodecID decoder, bool is_nvdec,
+                     const AVCodecContext *encoder, const Flags *flags);

@@ -1,18 +1,10 @@
 #include "pipeline/plan/model.h"
 
-#include "pipeline/plan/resource_load.h"
-#include "pipeline/route/placement.h"
+#include <math.h>
 
-/* What calibration cannot time quickly. These were fitted on H100 and H200 hosts, and then
- * rounded. */
-/* With every core in use, a worker that is preempted delays all the later frames of a stage with
- * state. The loss grows with the number of other workers, up to the most that were measured. */
-static const double CONVOY = 0.32, LONGEST_CONVOY = 15;
-/* With every core taken, what the workers lose to a thread that waits for the GPU. */
-static const double WAITING = 0.062;
-/* The share of libavfilter's time for which the workers (with every core in use) and the GPU
- * stand idle, since the engine's thread cannot feed them. */
-static const double STARVING_WORKERS = 0.92, STARVING_GPU = 0.35;
+#include "pipeline/engine/cpu/group.h"
+#include "pipeline/engine/partition.h"
+#include "pipeline/route/placement.h"
 
 int model_open(Model *model, const Profile *profile, const Route *route, const Settings *settings,
                const Workload *workload, double scale, FlnError *error)
@@ -23,78 +15,227 @@ int model_open(Model *model, const Profile *profile, const Route *route, const S
     return 0;
 }
 
-/* From 0 to 1 as the workers take the last cores, and leave none for the engine's thread. */
-static double crowding(const Model *model)
+/* Through the segments that the engine would open, adding up what a frame asks of the machine. */
+typedef struct Walk {
+    const Model *model;
+    Prediction *prediction;
+    double on_workers; /* the time that they take together */
+    double round_trip; /* the longest through a group on the GPU */
+    /* The planes at this point that are not pinned, that the decoder still holds, that the GPU
+     * wrote, and that lack the padding which our stages read. */
+    unsigned pageable, borrowed, from_gpu, unpadded;
+} Walk;
+
+static void renew_planes(Walk *walk, unsigned planes, Memory memory)
 {
-    return pow(fmin(model->settings.threads / model->profile->cpu.threads, 1), 6);
+    walk->pageable = (walk->pageable & ~planes) | (memory == MEMORY_PAGEABLE ? planes : 0);
+    walk->from_gpu = (walk->from_gpu & ~planes) | (memory == MEMORY_DEVICE ? planes : 0);
+    walk->borrowed &= ~planes;
+    walk->unpadded &= ~planes;
 }
 
-static double on_all_cores(const Model *model, double work)
+/* For each of the chain's input frames. */
+static double bytes_of(const Walk *walk, const VideoFormat *format, unsigned planes)
 {
-    return work / profile_scaling(model->profile, model->profile->cpu.threads).computing;
+    size_t bytes = 0;
+    for (int plane = 0; plane < format->planes; plane++)
+        bytes += planes >> plane & 1 ? plane_bytes(format, plane) : 0;
+    return walk->model->scale * frames_for_each_input(walk->model->route, format) * (double)bytes;
 }
 
-static double time_on_workers(const Model *model, const ResourceLoad *sums)
+static void add_to_engine(Walk *walk, double seconds)
 {
-    if (sums->work <= 0)
-        return 0;
-    const double unhindered =
-        fmax(sums->workers, on_all_cores(model, sums->work + sums->serial_work)) *
-        (1 + (sums->batch > 0) * WAITING * crowding(model));
-    if (sums->following <= 0)
-        return unhindered;
-    const double followers = fmin((model->settings.threads - 1) / LONGEST_CONVOY, 1);
-    return together(unhindered, sums->following) * (1 + CONVOY * followers * crowding(model));
+    walk->prediction->load[RESOURCE_ENGINE] += seconds;
+    walk->prediction->chain_work += seconds;
 }
 
-/* The workers run dry while the engine's thread sends a batch, unless they have enough in hand. */
-static double time_run_dry(const ResourceLoad *sums)
+/* The engine's thread reads and writes the whole frame. */
+static void add_copy(Walk *walk, const VideoFormat *format, Memory into)
 {
-    if (sums->work <= 0 || sums->batch <= 0)
-        return 0;
-    return sums->sending * fmax(1 - sums->depth / sums->batch, 0);
+    add_to_engine(walk, 2 * bytes_of(walk, format, ~0U) / walk->model->profile->cpu.stream_rate);
+    renew_planes(walk, ~0U, into);
 }
 
-static double time_on_gpu(const Model *model, const ResourceLoad *sums, const double *load)
+/* One core's time to read a group's input and write its output. The rows between stay in its
+ * cache. */
+static double time_in_memory(const Walk *walk, StepRange range, unsigned read, unsigned written)
 {
-    const double up = load[RESOURCE_UPLOAD], down = load[RESOURCE_DOWNLOAD];
-    const double link = up + down > 0 && settings_use(&model->settings, OPT_PINNED)
-                            ? price_both_ways(&model->profile->gpu.ceilings, up, down)
-                            : fmax(up, down);
+    const Model *model = walk->model;
+    const CpuProfile *cpu = &model->profile->cpu;
+    const VideoFormat *in = range_in(range);
+    /* Of a crop's input, only the window is read. */
+    if (range_step(range, 0)->stage->is_window)
+        in = &range_step(range, 0)->out;
+    const double cold = bytes_of(walk, in, read & walk->from_gpu),
+                 bytes = bytes_of(walk, in, read) + bytes_of(walk, range_out(range), written),
+                 in_use = bytes * cpu_group_depth(model->settings.threads, range, model->scale),
+                 rate = in_use < cpu->cache_bytes && cpu->cached_rate > 0 ? cpu->cached_rate
+                                                                          : cpu->stream_rate;
+    return (bytes - cold) / rate + cold / (cpu->cold_rate > 0 ? cpu->cold_rate : cpu->stream_rate);
+}
+
+static void add_cpu_group(Walk *walk, const SegmentPlan *plan)
+{
+    const StepRange range = plan->range;
+    const Model *model = walk->model;
+    Prediction *prediction = walk->prediction;
+    unsigned read = 0, written = 0;
+    double computing = 0;
+    for (int i = 0; i < range.count; i++) {
+        computing += model->steps[range.first + i].cpu;
+        for (int plane = 0; plane < MAX_PLANES; plane++) {
+            read |= (unsigned)!!range_step(range, i)->stage->rows[plane] << plane;
+            written |= (unsigned)stage_writes(range_step(range, i)->stage, plane) << plane;
+        }
+    }
+    if (read && bytes_of(walk, range_in(range), walk->unpadded) > 0)
+        add_copy(walk, range_in(range), MEMORY_PAGEABLE);
+    /* Arithmetic hides only a part of the wait for memory. */
+    const double memory = time_in_memory(walk, range, read, written),
+                 work = hypot(computing, memory),
+                 frames = frames_for_each_input(model->route, range_out(range));
+    for (int i = range.first; computing > 0 && i < range.first + range.count; i++)
+        prediction->step_seconds[i] = work * model->steps[i].cpu / computing;
+    renew_planes(walk, written, plan->feeds_gpu ? MEMORY_PINNED : MEMORY_PAGEABLE);
+
+    const bool is_brief = work < frames * seconds_of(CPU_HANDOVER_NS);
+    const CpuProfile *cpu = &model->profile->cpu;
+    add_to_engine(walk, frames * cpu->frame_overhead + (is_brief ? work : frames * cpu->handover));
+    if (is_brief)
+        return;
+    const Scaling workers = profile_scaling(model->profile, model->settings.threads);
+    prediction->chain_work += work;
+    prediction->load[RESOURCE_WORKERS] += computing / workers.computing;
+    prediction->load[RESOURCE_MEMORY] += memory / workers.streaming;
+    walk->on_workers += hypot(computing / workers.computing, memory / workers.streaming);
+}
+
+/* Returns its time on the link. */
+static double add_transit(Walk *walk, StepRange range, bool is_upload)
+{
+    const Model *model = walk->model;
+    const GpuProfile *gpu = &model->profile->gpu;
+    const VideoFormat *format = is_upload ? range_in(range) : range_out(range);
+    const double frames = frames_for_each_input(model->route, format);
+    const bool pinned = settings_use(&model->settings, OPT_PINNED);
+    LinkCost link = (is_upload ? gpu->ceilings.up : gpu->ceilings.down)[pinned];
+    if (pinned)
+        link.rate /= 1 + gpu->link_contention;
+    Prediction *prediction = walk->prediction;
+    Transit *transit = &prediction->transits[prediction->transit_count++];
+    *transit = (Transit){range.first + (is_upload ? 0 : range.count), is_upload};
+    unsigned crossing = 0;
+    for (int plane = 0; plane < format->planes; plane++) {
+        if (settings_use(&model->settings, OPT_RESIDENT) && !gpu_plane_crosses(range, plane))
+            continue;
+        /* The rows' padding travels with them. */
+        const double padded =
+            model->scale * (double)plane_pitch(format, plane) * plane_height(format, plane);
+        crossing |= 1U << plane;
+        transit->seconds += frames * (link.latency + padded / link.rate);
+        add_to_engine(walk, frames * gpu->copy_overhead);
+    }
+    transit->bytes = bytes_of(walk, format, crossing);
+    prediction->load[is_upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD] += transit->seconds;
+    /* The host does a pageable copy itself, and first moves a stray frame into pinned memory. */
+    if (!pinned)
+        add_to_engine(walk, transit->seconds);
+    else if (is_upload && walk->pageable & crossing)
+        add_copy(walk, format, MEMORY_PINNED);
+    renew_planes(walk, crossing, MEMORY_DEVICE);
+    return transit->seconds;
+}
+
+static void add_gpu_group(Walk *walk, const SegmentPlan *plan)
+{
+    const StepRange range = plan->range;
+    const Model *model = walk->model;
+    const Settings *settings = &model->settings;
+    const GpuProfile *gpu = &model->profile->gpu;
+    const double inputs = model->steps[range.first].rate,
+                 batches = inputs / gpu_batch_size(settings, range);
+    double *load = walk->prediction->load;
+    const double engine_before = load[RESOURCE_ENGINE];
+    double link = plan->from_gpu ? 0 : add_transit(walk, range, true), kernels = 0, launches = 0;
+    for (int i = range.first; i < range.first + range.count; i++) {
+        const StepCost *cost = &model->steps[i];
+        kernels += walk->prediction->step_seconds[i] = cost->gpu + batches * cost->gpu_latency;
+        launches += cost->launches;
+        add_to_engine(walk, frames_for_each_input(model->route, &model->route->steps[i].out) *
+                                gpu->stage_overhead);
+    }
+    link += plan->to_gpu ? 0 : add_transit(walk, range, false);
+    load[RESOURCE_KERNELS] += kernels;
+    add_to_engine(walk, inputs * gpu->group_overhead +
+                            batches * (settings_use(settings, OPT_GRAPH) ? 1 : launches) *
+                                gpu->ceilings.launch_queued);
+
+    const double waiting = kernels + batches * gpu->ceilings.launch_waited +
+                           (settings_use(settings, OPT_PINNED) ? link : 0);
+    if (settings_use(settings, OPT_OVERLAP))
+        walk->round_trip = fmax(walk->round_trip, waiting + load[RESOURCE_ENGINE] - engine_before);
+    else
+        load[RESOURCE_ENGINE] += waiting;
+}
+
+static void add_lavfi(Walk *walk, int index)
+{
+    const StepCost *cost = &walk->model->steps[index];
+    const unsigned planes = (1U << walk->model->route->steps[index].in.planes) - 1;
+    walk->prediction->load[RESOURCE_ENGINE] += walk->prediction->step_seconds[index] = cost->serial;
+    walk->prediction->chain_work += cost->cpu;
+    if (cost->passes_on)
+        return;
+    walk->from_gpu = 0;
+    if (cost->in_place && !(walk->borrowed & planes))
+        return;
+    renew_planes(walk, ~0U, MEMORY_PAGEABLE);
+    walk->unpadded = cost->pads ? 0 : ~0U;
+}
+
+static double time_in_chain(const Model *model, const Placement *placement, Prediction *prediction)
+{
+    Partition partition;
+    partition_route(&partition, model->route, placement, &model->settings);
+    Walk walk = {model, prediction, .pageable = model->workload.input_is_pageable ? ~0U : 0,
+                 .borrowed = ~0U};
+    for (const SegmentPlan *plan = partition.segments; plan < partition.segments + partition.count;
+         plan++) {
+        if (plan->kind == SEGMENT_CPU)
+            add_cpu_group(&walk, plan);
+        else if (plan->kind == SEGMENT_GPU && plan->range.count)
+            add_gpu_group(&walk, plan);
+        else if (plan->kind == SEGMENT_GPU)
+            add_transit(&walk, plan->range, plan->to_gpu);
+        else if (plan->range.count)
+            add_lavfi(&walk, plan->range.first);
+    }
+    const double *load = prediction->load, up = load[RESOURCE_UPLOAD],
+                 down = load[RESOURCE_DOWNLOAD];
+    const double link =
+        up + down > 0 ? price_both_ways(&model->profile->gpu.ceilings, up, down) : 0;
     /* At most GPU_BATCHES are in flight, so the time of a round trip limits the rate too. */
-    return together(fmax(link, load[RESOURCE_KERNELS]), sums->round_trip / GPU_BATCHES);
-}
-
-static double time_in_chain(const Model *model, const ResourceLoad *sums, const double *load)
-{
-    const double workers = time_on_workers(model, sums), gpu = time_on_gpu(model, sums, load);
-    const double busiest = together(workers + time_run_dry(sums), fmax(gpu, load[RESOURCE_ENGINE]));
-    const double starved = fmin(sums->lavfi, sums->workers) * STARVING_WORKERS * crowding(model) +
-                           fmin(sums->lavfi, gpu) * STARVING_GPU;
-    return fmax(busiest + starved, model->profile->cpu.frame_overhead);
+    const double gpu = fmax(fmax(link, load[RESOURCE_KERNELS]), walk.round_trip / GPU_BATCHES);
+    return fmax(fmax(walk.on_workers, gpu),
+                fmax(load[RESOURCE_ENGINE], model->profile->cpu.frame_overhead));
 }
 
 void model_predict(const Model *model, const Placement *placement, Prediction *prediction)
 {
     const Route *route = model->route;
+    const Profile *profile = model->profile;
     *prediction = (Prediction){0};
-    const ResourceLoad sums = resource_load_of(model, placement, prediction);
     double *load = prediction->load;
-    prediction->chain_period = time_in_chain(model, &sums, load);
-    load[RESOURCE_WORKERS] = fmax(load[RESOURCE_WORKERS], sums.following);
-
-    const double codecs = model->scale * (model->workload.decode_cost * format_pixels(&route->in) +
-                                          model->workload.encode_cost * format_pixels(&route->out) *
-                                              frames_for_each_input(route, &route->out));
-    load[RESOURCE_CORES] =
-        codecs > 0 ? on_all_cores(model, sums.work + sums.serial_work + codecs) : 0;
+    prediction->chain_period = time_in_chain(model, placement, prediction);
+    prediction->codec_work = model->scale * codec_seconds(&model->workload, route) / (1 + profile->codec_speedup);
+    if (prediction->codec_work > 0)
+        load[RESOURCE_CORES] = (prediction->chain_work + prediction->codec_work) /
+                               profile_scaling(profile, profile->cpu.threads).computing;
     prediction->period = fmax(prediction->chain_period, load[RESOURCE_CORES]);
     for (int i = 0; i < RESOURCE_COUNT; i++)
         if (load[i] > load[prediction->bottleneck])
             prediction->bottleneck = (Resource)i;
-    const bool starts_gpu =
-        placement_uses_gpu(route, placement) && !route->from_gpu && !route->to_gpu;
-    prediction->startup = starts_gpu ? model->profile->gpu.startup : 0;
+    prediction->startup = placement_uses_gpu(route, placement) ? profile->gpu.startup : 0;
     const double frames = model->workload.frames;
     prediction->seconds =
         frames > 0 ? prediction->startup + frames * prediction->period : prediction->period;

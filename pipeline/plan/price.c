@@ -38,6 +38,15 @@ static int count_launches(const Stage *stage, FlnError *error)
     return count;
 }
 
+/* At the least: each plane that it works on, read and written once. */
+static double bytes_moved(const Stage *stage)
+{
+    size_t bytes = 0;
+    for (int plane = 0; plane < stage->out.planes; plane++)
+        bytes += stage->rows[plane] ? plane_bytes(&stage->out, plane) * (2U - stage->only_looks) : 0;
+    return (double)bytes;
+}
+
 static int price_stage(StepCost *cost, const Profile *profile, const Stage *stage, double frames,
                        double scale, FlnError *error)
 {
@@ -50,6 +59,11 @@ static int price_stage(StepCost *cost, const Profile *profile, const Stage *stag
     const double operations = stage_operations(stage) * scale;
     cost->cpu = frames * operations * operation_on_cpu(&known, stage->in.width * sqrt(scale));
     price_kernels(cost, &known, operations, format_pixels(&stage->in) * scale, frames);
+    /* Whatever was measured, no kernel beats the GPU's own ceilings. */
+    const Ceilings *ceilings = &profile->gpu.ceilings;
+    if (profile->gpu.name[0])
+        cost->gpu = fmax(cost->gpu, frames * fmax(operations / ceilings->operation_rate,
+                                                  scale * bytes_moved(stage) / ceilings->memory_rate));
     return cost->launches = count_launches(stage, error);
 }
 

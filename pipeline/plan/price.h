@@ -18,12 +18,5 @@ typedef struct StepCost {
 int price_step(StepCost *cost, const Profile *profile, const Route *route, int index, int threads,
                double scale, FlnError *error);
 
-/* `format` is that of some point of the route. */
-static inline double frames_for_each_input(const Route *route, const VideoFormat *format)
-{
-    const bool has_rates = format->frame_rate.num && route->in.frame_rate.num;
-    return has_rates ? av_q2d(format->frame_rate) / av_q2d(route->in.frame_rate) : 1;
-}
-
 /* The pinned link's time for copies that would take `up` and `down` seconds on their own. */
 double price_both_ways(const Ceilings *ceilings, double up, double down);

@@ -193,12 +193,17 @@ int probe_operation(const Probe *probe, Device device, int batch, double *second
                      ? gpu_group_open(&group, &context,
                                       &(SegmentPlan){SEGMENT_GPU, range, .to_gpu = true}, error)
                      : cpu_group_open(&group, &context, NULL, range, (Allocator){0}, error);
+    Carryover carryovers[MAX_STEPS] = {0}, *carryover = &carryovers[range.first];
+    carryover->window.stage = range_step(range, 0)->stage;
+    if (status >= 0)
+        status = group->resume(group, carryovers, error);
     if (status >= 0)
         status = time_batches(group, frame_loop, batch, warm_ups,
                               device == DEVICE_GPU ? warm_ups + STEADY_BATCHES : MOST_BATCHES,
                               &timings, seconds, error);
     if (group)
         group->close(group);
+    carryover_close(carryover);
     *seconds /= fmax(stage_operations(range_step(range, 0)->stage), 1);
     return status;
 }

@@ -6,6 +6,17 @@
 
 #include <libavutil/adler32.h>
 
+void profile_set_threads(Profile *profile, int threads)
+{
+    profile->cpu.threads = threads;
+    const Scaling last = profile->scaling[profile->scaling_count - 1];
+    if (threads <= last.threads)
+        return;
+    profile->scaling_count += profile->scaling_count < MAX_SCALING;
+    profile->scaling[profile->scaling_count - 1] =
+        (Scaling){threads, last.computing * threads / last.threads, last.streaming};
+}
+
 Scaling profile_scaling(const Profile *profile, double threads)
 {
     const Scaling *above = profile->scaling, *last = above + profile->scaling_count - 1;
@@ -69,10 +80,10 @@ static bool find_cost(const Profile *profile, const Stage *stage, const char *na
 
 bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost)
 {
-    const char *const names[] = {stage->class->name, stage->class->priced_like};
-    for (int i = 0; i < COUNT_OF(names) && names[i]; i++)
-        if (find_cost(profile, stage, names[i], false, cost) ||
-            find_cost(profile, stage, names[i], true, cost))
+    const char *const names[] = {stage->class->name, stage->class->priced_like, profile->stand_in};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (names[i] && (find_cost(profile, stage, names[i], false, cost) ||
+            find_cost(profile, stage, names[i], true, cost)))
             return true;
     return false;
 }

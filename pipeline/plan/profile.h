@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "pipeline/engine/gpu/ceilings.h"
 #include "pipeline/engine/gpu/shape.h"
+#include "pipeline/plan/workload.h"
 
 enum {
     MAX_STAGE_COSTS = 256,
@@ -83,16 +84,23 @@ typedef struct Profile {
     StageCost stages[MAX_STAGE_COSTS];
     LavfiCost lavfi[MAX_LAVFI_COSTS];
     int scaling_count, stage_count, lavfi_count;
+
+    /* Not saved. */
+    const char *stand_in;  /* the stage that prices any which it lacks, or NULL */
+    double codec_speedup; /* beyond 1, against a workload's figures */
 } Profile;
 
 json_t *profile_to_json(const Profile *profile);
 int profile_from_json(Profile *profile, const json_t *document, FlnError *error);
-int profile_load(Profile *profile, const char *path, FlnError *error);
+/* Warns of whatever the file has that no prediction reads, unless `log` is NULL. */
+int profile_load(Profile *profile, const char *path, const Log *log, FlnError *error);
 int profile_save(const Profile *profile, const char *path, FlnError *error);
 
 /* Of profiles that have the same entries: each figure's median, or for arithmetic its best. */
 void profile_combine(Profile *agreed, const Profile passes[MAX_PASSES], int count);
 
+/* Arithmetic goes on scaling as it did at the last entry, and memory does not. */
+void profile_set_threads(Profile *profile, int threads);
 /* Between the entries on either side. */
 Scaling profile_scaling(const Profile *profile, double threads);
 /* The stage's cost, between the entries on either side of its intensity. False if there is none. */
@@ -101,8 +109,3 @@ const LavfiCost *profile_lavfi(const Profile *profile, const Step *step, int thr
 void lavfi_cost_key(const Step *step, int threads, char key[KEY_SIZE]);
 
 double stage_intensity(const Stage *stage);
-
-static inline double format_pixels(const VideoFormat *format)
-{
-    return (double)format->width * format->height;
-}

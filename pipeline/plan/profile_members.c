@@ -6,6 +6,7 @@
 #include <libavutil/avstring.h>
 
 #include "base/median.h"
+#include "base/text.h"
 
 /* How passes are combined. A disturbance can only slow arithmetic, so that takes the best pass. */
 typedef enum Pick { PICK_MEDIAN, PICK_LEAST, PICK_MOST } Pick;
@@ -201,11 +202,50 @@ int profile_from_json(Profile *profile, const json_t *document, FlnError *error)
     return 0;
 }
 
-int profile_load(Profile *profile, const char *path, FlnError *error)
+static void warn_of_keys(json_t *object, const Member *members, const char *path, const char *where,
+                         const Log *log)
+{
+    const char *key;
+    const json_t *value;
+    json_object_foreach(object, key, value) {
+        char shown[48];
+        Nearest nearest = {.word = shown};
+        read_text(shown, key, sizeof shown);
+        const Member *member = members;
+        for (; member->key && strcmp(member->key, key) != 0; member++)
+            nearest_offer(&nearest, member->key);
+        FlnError advice = {""};
+        nearest_suggest(&nearest, &advice);
+        if (!member->key)
+            log_warning(log, "%s: %s has no figure \"%s\", so that changes nothing.%s", path, where,
+                        shown, advice.message);
+    }
+}
+
+static void warn_of_unread(const Profile *profile, json_t *document, const char *path, const Log *log)
+{
+    static const Member top[] = {{"format"}, {"kind"}, {"name"}, {"modelled"}, {"derivation"}, {"cpu"},
+                                 {"gpu"}, {"scaling"}, {"stages"}, {"foreign"}, {0}};
+    warn_of_keys(document, top, path, "a profile", log);
+    warn_of_keys(json_object_get(document, "cpu"), cpu_members, path, "cpu", log);
+    warn_of_keys(json_object_get(document, "gpu"), gpu_members, path, "gpu", log);
+    for (const MemberList *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (int i = 0; i < list_length(profile, list); i++)
+            warn_of_keys(json_array_get(json_object_get(document, list->key), (size_t)i),
+                         list->members, path, list->key, log);
+    for (int i = 0; i < profile->stage_count; i++)
+        if (!stage_find(profile->stages[i].name))
+            log_warning(log, "%s: there is no stage \"%s\", so its figures change nothing.", path,
+                        profile->stages[i].name);
+}
+
+int profile_load(Profile *profile, const char *path, const Log *log, FlnError *error)
 {
     json_t *document;
     TRY(json_load_kind(&document, path, "profile", error));
     const int status = profile_from_json(profile, document, error);
+    if (status >= 0 && log)
+        warn_of_unread(profile, document, path, log);
     json_decref(document);
     if (status < 0)
         error_prefix(error, "%s", path);

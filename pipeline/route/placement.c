@@ -13,13 +13,18 @@ static Device place_of(const Settings *settings, int position)
     return settings->place[0] == 'g' ? DEVICE_GPU : DEVICE_CPU;
 }
 
+static const char *option_name(const Settings *settings)
+{
+    return settings->place_option ? settings->place_option : "--place";
+}
+
 int placement_check(const ChainSpec *spec, const Settings *settings, bool *demands_gpu,
                     FlnError *error)
 {
     const size_t letters = strlen(settings->place);
     if (settings_place_is_letters(settings) && letters != (size_t)spec->count)
-        return fail_usage(error, "--place %s has %zu letters, but the chain has %d stages.",
-                          settings->place, letters, spec->count);
+        return fail_usage(error, "%s %s has %zu letters, but the chain has %d stages.",
+                          option_name(settings), settings->place, letters, spec->count);
     *demands_gpu = false;
     for (int i = 0; i < spec->count; i++) {
         const Device pin = spec->filters[i].pin;
@@ -71,9 +76,9 @@ int placement_given(const Route *route, const Settings *settings, Placement *pla
         if (step->kind != STEP_STAGE) {
             if (is_letters && step->position != IMPLIED && device == DEVICE_GPU)
                 return fail_usage(error,
-                                  "--place %s: %s runs through libavfilter, on the CPU. Make its "
+                                  "%s %s: %s runs through libavfilter, on the CPU. Make its "
                                   "letter c.",
-                                  settings->place, step->name);
+                                  option_name(settings), settings->place, step->name);
             device = DEVICE_CPU;
         }
         before = placement->devices[i] = device;
@@ -116,8 +121,9 @@ void placement_blame(const ChainSpec *spec, const Settings *settings, FlnError *
             return;
         }
     }
-    error_prefix(error, "--place %s", settings->place);
-    error_append(error, "\nUse --place cpu to run the chain on the CPU.");
+    error_prefix(error, "%s %s", option_name(settings), settings->place);
+    if (!settings->place_option)
+        error_append(error, "\nUse --place cpu to run the chain on the CPU.");
 }
 
 bool placement_uses_gpu(const Route *route, const Placement *placement)

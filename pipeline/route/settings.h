@@ -24,6 +24,7 @@ typedef struct Settings {
     int threads;
     Isa isa;
     unsigned without; /* Optimisation bits */
+    const char *place_option; /* what messages call `place`; NULL for --place */
 } Settings;
 
 Settings settings_default(void);

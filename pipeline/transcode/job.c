@@ -167,6 +167,7 @@ static int parse_own(Parser *parser, const char *text)
         flag.value = "1";
     if (is_callers)
         return flags_add(&parser->job->own, &flag, parser->error);
+    TRY(flags_add(&parser->job->given_settings, &flag, parser->error));
     return settings_set(&parser->job->settings, flag.name, flag.value, parser->error);
 }
 
@@ -333,6 +334,13 @@ const char *job_chain(const Job *job)
         if (flag_is_chain(flag))
             text = flag->value;
     return text;
+}
+
+int job_wants_nvdec(Job *job, FlnError *error)
+{
+    static const char *const names[] = {"none", "auto", "cuda", "nvdec", NULL};
+    const char *name = flags_get(&job->input_flags, "hwaccel", NULL, NULL);
+    return name ? parse_choice("-hwaccel", name, names, error) : 0;
 }
 
 int job_check_names(const Job *job, int most, FlnError *error)

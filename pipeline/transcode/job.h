@@ -6,7 +6,7 @@
 #include "pipeline/route/settings.h"
 
 /* The options with two dashes that a transcode takes, for job_parse(). */
-#define TRANSCODE_OPTIONS "strict,json,report=,trace=,part="
+#define TRANSCODE_OPTIONS "strict,json,report=,trace=,part=,switch="
 
 typedef struct Job {
     const char *input; /* or NULL */
@@ -17,6 +17,7 @@ typedef struct Job {
     Flags input_flags, output_flags;
     Flags own; /* the options with two dashes that are not Settings; a switch's value is "1" */
     Settings settings;
+    Flags given_settings;
     FileSet *files; /* all that it reads and writes */
     bool has_files; /* job_add_files() has been called */
 } Job;
@@ -38,6 +39,8 @@ static inline const char *job_own(Job *job, const char *name)
 
 /* The text of -vf, or "". */
 const char *job_chain(const Job *job);
+/* By -hwaccel: 0 if it does not. */
+int job_wants_nvdec(Job *job, FlnError *error);
 /* Fails if there are more names than `most`. */
 int job_check_names(const Job *job, int most, FlnError *error);
 /* Reads "K/N"; with no text, that is 1/1. */

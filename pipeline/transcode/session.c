@@ -9,15 +9,9 @@
 #include "pipeline/transcode/input_files.h"
 #include "pipeline/transcode/inspection.h"
 #include "pipeline/transcode/job_files.h"
+#include "pipeline/transcode/switch_list.h"
 
 enum { CUE_MARGIN = 30 * AV_TIME_BASE, SOUND_MARGIN = AV_TIME_BASE };
-
-static int wants_nvdec(Job *job, FlnError *error)
-{
-    static const char *const names[] = {"none", "auto", "cuda", "nvdec", NULL};
-    const char *name = flags_get(&job->input_flags, "hwaccel", NULL, NULL);
-    return name ? parse_choice("-hwaccel", name, names, error) : 0;
-}
 
 static int open_output(Session *session, FlnError *error)
 {
@@ -38,13 +32,14 @@ int session_create(Session **created, const SessionRequest *request, FlnError *e
     session->log =
         (Log){request->callbacks ? *request->callbacks : (FlnCallbacks){0}, job_own(job, "strict")};
     session->own_starter = starter_for(job->settings.gpu);
+    TRY(job_switches(job, &session->switches, &session->switch_count, error));
     const ChainConfig config = {job_chain(job), job->settings, session->log,
                                 request->starter ? request->starter : &session->own_starter,
-                                request->dry_run};
+                                request->dry_run, .switches = session->switches, .switch_count = session->switch_count};
     TRY(chain_open(&session->chain, &config, error));
-    const int nvdec = wants_nvdec(job, error);
+    const int nvdec = job_wants_nvdec(job, error);
     TRY(nvdec);
-    if (nvdec)
+    if (nvdec && !request->decodes_in_software)
         starter_begin(config.starter);
 
     TRY(part_begin(&session->part, request->part, job, error));
@@ -63,7 +58,7 @@ static int open_decoder(Session *session, AVStream *stream, FlnError *error)
 {
     AVBufferRef *device = NULL;
     Gpu *gpu;
-    if (wants_nvdec(session->job, error) > 0 &&
+    if (job_wants_nvdec(session->job, error) > 0 && !session->request.decodes_in_software &&
         (starter_get(chain_config(session->chain)->starter, &gpu, error) < 0 ||
          gpu_share_with_ffmpeg(gpu, &device, error) < 0))
         log_notice(&session->log,
@@ -147,9 +142,9 @@ static int connect_chain(Session *session, FlnError *error)
         (double)length / AV_TIME_BASE * av_q2d(config->frame_rate) / session->part.count;
     if (encoder->frame_limit < INT64_MAX && (!length || frames > (double)encoder->frame_limit))
         frames = (double)encoder->frame_limit;
-    config->workload =
-        (Workload){frames, decoder_pixel_cost(source->video.codec),
-                   encoder_pixel_cost(encoder->codec), !video_decoder_takes_memory(&source->video)};
+    const AVCodecContext *decoder = source->video.codec;
+    config->workload = (Workload){frames, .input_is_pageable = !video_decoder_takes_memory(&source->video), .runs_alone = !session->request.has_company};
+    codecs_describe(&config->workload, decoder->codec_id, decoder->hw_device_ctx, encoder->codec, &session->job->output_flags);
     return 0;
 }
 
@@ -208,6 +203,7 @@ void session_close(Session **closing)
     /* The decoder's threads may still be using the chain's GPU. */
     source_close(&session->source);
     fln_chain_close(&session->chain);
+    av_free(session->switches);
     output_close(&session->output);
     starter_close(&session->own_starter);
     av_freep(closing);

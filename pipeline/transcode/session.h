@@ -16,6 +16,8 @@ typedef struct SessionRequest {
     DryRun dry_run;
     bool drops_partial;   /* after an interruption */
     MemberHook on_member; /* as in Destination */
+    bool decodes_in_software; /* whatever -hwaccel says */
+    bool has_company;     /* other jobs run in this process at the same time */
     FILE **stats;         /* as in RunReport, or NULL */
 } SessionRequest;
 
@@ -25,6 +27,8 @@ typedef struct Session {
     Log log;
     atomic_bool stop;
     GpuStarter own_starter;
+    Switch *switches;
+    int switch_count;
     FlnChain *chain;
     Source source;
     Output output;

@@ -184,11 +184,14 @@ static int filter(Run *run, FlnError *error)
 {
     Session *session = run->session;
     int status = 0;
+    void *memory = NULL;
     for (bool is_first = true; status >= 0; is_first = false) {
         AVFrame *frame = queue_get(&run->decoded);
         status = session->stop ? AVERROR_EOF : fln_chain_send(session->chain, frame, error);
-        if (status >= 0 && frame && is_first) {
+        if (status >= 0 && frame && is_first)
             session->output.video.source = chain_route(session->chain)->in;
+        if (status >= 0 && frame && chain_input_allocator(session->chain).opaque != memory) {
+            memory = chain_input_allocator(session->chain).opaque;
             video_decoder_use_memory(&session->source.video, chain_input_allocator(session->chain));
         }
         av_frame_free(&frame);
@@ -385,6 +388,10 @@ static int conclude(Run *run, json_t **report, FlnError *error)
     if (run->cancelled_at)
         return keep_partial(run, error);
     if (!run->facts.was_finished) {
+        const size_t made = json_array_size(chain_switches(session->chain));
+        if (made < (size_t)session->switch_count)
+            log_warning(&session->log, "the chain ended before frame %" PRId64 ", so --switch did nothing from there on.",
+                        session->switches[made].frame);
         TRY(source_report_damage(&session->source, output_damage(&session->output), error));
         TRY(muxer_finish(&session->output.muxer, false, error));
     }

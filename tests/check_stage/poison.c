@@ -137,15 +137,16 @@ Clip run_poisoned(const Stage *stage, const Clip *in, uint32_t seed)
     Clip out = {0};
     FramePool pool;
     FlnError error;
-    Window window;
+    Window window = {stage};
+    AVBufferPool *sides = stage->side_size ? buffer_pool_open(stage->side_size, (Allocator){0}) : NULL;
     void *state = poisoned(stage->state_size, &seed);
     assert_true(pool_open(&pool, &stage->out, (Allocator){0}, &error) >= 0);
-    assert_true(window_open(&window, stage, (Allocator){0}) >= 0);
+    assert_true(sides || !stage->side_size);
     for (int i = 0; i < in->count || !window_is_drained(&window); i++) {
         if (i < in->count) {
             const HeldFrame *held;
             AVFrame *frame = av_frame_clone(in->frames[i]);
-            assert_true(frame && window_add(&window, frame, &held) >= 0);
+            assert_true(frame && window_add(&window, frame, sides, &held) >= 0);
             if (held->side)
                 make_side(stage, held, &seed);
         }
@@ -161,6 +162,7 @@ Clip run_poisoned(const Stage *stage, const Clip *in, uint32_t seed)
         }
     }
     window_close(&window);
+    av_buffer_pool_uninit(&sides);
     pool_close(&pool);
     free(state);
     return out;

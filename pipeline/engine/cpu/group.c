@@ -41,7 +41,8 @@ struct CpuGroup {
     StepRange range;
     char name[128];
     Schedule schedule;
-    Window window;
+    Carryover *carryovers; /* of its stages */
+    AVBufferPool *sides;
     SidePass side_pass;
     FramePool output, padded;
     void *states[MAX_STEPS];
@@ -54,14 +55,14 @@ struct CpuGroup {
     bool ended;
 };
 
-static int least_depth(int threads)
+int cpu_group_least_depth(int threads)
 {
     return threads + threads / 2 + 3;
 }
 
 int cpu_group_most_depth(int threads)
 {
-    return least_depth(threads) + MOST_SPARE;
+    return cpu_group_least_depth(threads) + MOST_SPARE;
 }
 
 int cpu_group_most_tasks(int threads)
@@ -85,7 +86,7 @@ int cpu_group_depth(int threads, StepRange range, double scale)
     /* A cropped frame still holds the whole of the one that it came from. */
     for (int i = 0; i <= range.first; i++)
         spare = FFMIN(spare, SPARE_HELD_BYTES / bytes_held(&range.route->steps[i].in));
-    return least_depth(threads) + (int)FFMIN(spare / scale, MOST_SPARE);
+    return cpu_group_least_depth(threads) + (int)FFMIN(spare / scale, MOST_SPARE);
 }
 
 static const Stage *stage_at(const CpuGroup *group, int index)
@@ -207,10 +208,8 @@ static int prepare(CpuGroup *group, FrameTask *task)
     if (task->result)
         memset(task->result, 0, first->result_size);
     task->facts[0] = work->facts;
-    for (int i = 1; i < group->range.count; i++) {
-        task->facts[i] = stage_describe_output(stage_at(group, i), group->submitted, work->out);
-        task->facts[i].first = work->facts.first;
-    }
+    for (int i = 1; i < group->range.count; i++)
+        task->facts[i] = window_pass(&group->carryovers[i].window, work->out);
     for (int plane = 0; plane < group->output.format.planes; plane++)
         TRY(group->schedule.writes[plane]
                 ? pool_get_plane(&group->output, work->out, plane)
@@ -242,7 +241,7 @@ static int submit(CpuGroup *group, FrameWork *work)
 static int submit_outputs(CpuGroup *group, FlnError *error)
 {
     FrameWork works[MAX_FRAME_WORK];
-    const int count = window_release(&group->window, group->ended, works);
+    const int count = window_release(&group->carryovers->window, group->ended, works);
     int status = count;
     for (int i = 0; i < count; i++) {
         if (status >= 0)
@@ -257,16 +256,30 @@ static bool has_room(const Segment *segment)
     const CpuGroup *group = (const CpuGroup *)segment;
     const int depth = group->task_ns < BRIEF_TASK_NS
                           ? group->depth
-                          : least_depth(group->context->settings.threads);
+                          : cpu_group_least_depth(group->context->settings.threads);
     return group->submitted - group->taken + MAX_FRAME_WORK <= depth;
 }
 
 /* After the end, the frames that the window held back go as room opens up. */
 static int drain(CpuGroup *group, FlnError *error)
 {
-    while (group->ended && !window_is_drained(&group->window) && has_room(&group->segment))
+    while (group->ended && !window_is_drained(&group->carryovers->window) && has_room(&group->segment))
         TRY(submit_outputs(group, error));
     return 0;
+}
+
+/* Replaces the frame by a copy, if the stages could read past its memory. */
+static int pad(CpuGroup *group, AVFrame **frame)
+{
+    const bool reads_pixels = group->schedule.op_count || stage_has_frame_pass(stage_at(group, 0));
+    if (!reads_pixels || frame_is_padded(*frame, &group->padded.format))
+        return 0;
+    const int64_t start = now_ns();
+    AVFrame *copy = pool_copy(&group->padded, *frame);
+    av_frame_free(frame);
+    *frame = copy;
+    account_charge(&group->context->timings->activities[ACTIVITY_HOST_COPIES], now_ns() - start, 1);
+    return copy ? 0 : AVERROR(ENOMEM);
 }
 
 static int put(Segment *segment, AVFrame *frame, FlnError *error)
@@ -275,18 +288,9 @@ static int put(Segment *segment, AVFrame *frame, FlnError *error)
     group->ended = !frame;
     if (!frame)
         return drain(group, error);
-    const bool reads_pixels = group->schedule.op_count || stage_has_frame_pass(stage_at(group, 0));
-    if (reads_pixels && !frame_is_padded(frame, &group->padded.format)) {
-        const int64_t start = now_ns();
-        AVFrame *copy = pool_copy(&group->padded, frame);
-        av_frame_free(&frame);
-        if (!(frame = copy))
-            return fail_memory(error);
-        account_charge(&group->context->timings->activities[ACTIVITY_HOST_COPIES], now_ns() - start,
-                       1);
-    }
     const HeldFrame *held;
-    if (window_add(&group->window, frame, &held) < 0)
+    if (pad(group, &frame) < 0 ||
+        window_add(&group->carryovers->window, frame, group->sides, &held) < 0)
         return fail_memory(error);
     if (held->side)
         side_pass_submit(&group->side_pass, held, workers_for(group));
@@ -334,6 +338,38 @@ static int take(Segment *segment, AVFrame **frame, bool wait, FlnError *error)
     return 0;
 }
 
+static int resume(Segment *segment, Carryover *carryovers, FlnError *error)
+{
+    CpuGroup *group = (CpuGroup *)segment;
+    group->carryovers = carryovers + group->range.first;
+    for (int i = 0; i < group->range.count; i++) {
+        group->accounts[i] = range_account(group->range, i, group->context->timings, DEVICE_CPU);
+        if (group->carryovers[i].state)
+            carryover_load_state(&group->carryovers[i], DEVICE_CPU, group->states[i]);
+    }
+    group->side_pass.account = group->accounts[0];
+    HeldFrame *held;
+    for (int i = 0; (held = window_held(&group->carryovers->window, i)); i++) {
+        if (pad(group, &held->frame) < 0 || held_frame_renew_side(held, group->sides) < 0)
+            return fail_memory(error);
+        if (held->side)
+            side_pass_submit(&group->side_pass, held, workers_for(group));
+    }
+    return 0;
+}
+
+static int suspend(Segment *segment, FlnError *error)
+{
+    CpuGroup *group = (CpuGroup *)segment;
+    side_pass_finish(&group->side_pass);
+    carryover_drop_sides(group->carryovers);
+    for (int i = 0; i < group->range.count; i++)
+        if (group->states[i] &&
+            carryover_save_state(&group->carryovers[i], DEVICE_CPU, group->states[i]) < 0)
+            return fail_memory(error);
+    return 0;
+}
+
 static void close_group(Segment *segment)
 {
     CpuGroup *group = (CpuGroup *)segment;
@@ -351,7 +387,7 @@ static void close_group(Segment *segment)
     for (int i = 0; i <= MAX_THREADS; i++)
         free(group->memory[i]);
     free(group->tasks);
-    window_close(&group->window);
+    av_buffer_pool_uninit(&group->sides);
     pool_close(&group->output);
     pool_close(&group->padded);
     schedule_free(&group->schedule);
@@ -385,9 +421,9 @@ static bool allocate_memory(CpuGroup *group)
                   aligned_alloc(64, FFALIGN(group->schedule.memory + 1, (size_t)64))))
             return false;
     const Stage *first = stage_at(group, 0);
-    return window_open(&group->window, first, (Allocator){0}) >= 0 &&
-           (!first->side_size ||
-            side_pass_open(&group->side_pass, group->context, first, group->accounts[0], depth));
+    return !first->side_size ||
+           ((group->sides = buffer_pool_open(first->side_size, (Allocator){0})) &&
+            side_pass_open(&group->side_pass, group->context, first, depth));
 }
 
 int cpu_group_open(Segment **segment, const Context *context, Workers *workers, StepRange range,
@@ -397,16 +433,14 @@ int cpu_group_open(Segment **segment, const Context *context, Workers *workers, 
     if (!group)
         return fail_memory(error);
     *segment = &group->segment;
-    group->segment = (Segment){has_room, put, take, close_group};
+    group->segment = (Segment){has_room, put, take, close_group, resume, NULL, suspend};
     group->context = context;
     group->workers = workers;
     group->range = range;
     group->task_ns = INT64_MAX;
-    for (int i = 0; i < range.count; i++) {
-        group->accounts[i] = range_account(range, i, context->timings, DEVICE_CPU);
+    for (int i = 0; i < range.count; i++)
         av_strlcatf(group->name, sizeof group->name, "%s%s", i ? "+" : "",
                     range_step(range, i)->name);
-    }
     TRY(schedule_build(&group->schedule, range, error));
     TRY(pool_open(&group->output, range_out(range), output, error));
     TRY(pool_open(&group->padded, range_in(range), (Allocator){0}, error));

@@ -8,8 +8,9 @@
 /* Waking a worker costs about this much, so a frame that takes less is done on the spot. */
 enum { CPU_HANDOVER_NS = 5000 };
 
-/* The most frames that any group has in flight, and that the group for `range` has if every
- * picture's area is multiplied by `scale`. */
+/* The frames that a full group has in flight: at least, at most, and for `range` if every picture's
+ * area is multiplied by `scale`. */
+int cpu_group_least_depth(int threads);
 int cpu_group_most_depth(int threads);
 int cpu_group_depth(int threads, StepRange range, double scale);
 /* The most tasks that a group has waiting for the workers, its side pass included. */

@@ -23,12 +23,11 @@ static void run_side_task(Task *base, int worker)
     sem_post(&task->is_idle);
 }
 
-bool side_pass_open(SidePass *pass, const Context *context, const Stage *stage, Account *account,
-                    int depth)
+bool side_pass_open(SidePass *pass, const Context *context, const Stage *stage, int depth)
 {
     /* So many that a task is reused only after every output that reads its frame has been taken. */
     const int count = depth + MAX_INPUTS;
-    *pass = (SidePass){context, stage, account, av_calloc((size_t)count, sizeof *pass->tasks)};
+    *pass = (SidePass){context, stage, .tasks = av_calloc((size_t)count, sizeof *pass->tasks)};
     for (; pass->tasks && pass->count < count; pass->count++) {
         pass->tasks[pass->count] = (SideTask){{run_side_task}, pass};
         sem_init(&pass->tasks[pass->count].is_idle, 0, 1);
@@ -36,12 +35,23 @@ bool side_pass_open(SidePass *pass, const Context *context, const Stage *stage, 
     return pass->tasks;
 }
 
+static void await_idle(SideTask *task)
+{
+    semaphore_wait(&task->is_idle);
+    sem_post(&task->is_idle);
+}
+
+void side_pass_finish(const SidePass *pass)
+{
+    for (int i = 0; i < pass->count; i++)
+        await_idle(&pass->tasks[i]);
+}
+
 void side_pass_close(SidePass *pass)
 {
-    for (int i = 0; i < pass->count; i++) {
-        semaphore_wait(&pass->tasks[i].is_idle);
+    side_pass_finish(pass);
+    for (int i = 0; i < pass->count; i++)
         sem_destroy(&pass->tasks[i].is_idle);
-    }
     av_freep(&pass->tasks);
 }
 
@@ -58,9 +68,6 @@ void side_pass_submit(SidePass *pass, const HeldFrame *held, Workers *workers)
 
 void side_pass_await(const SidePass *pass, const FrameWork *work)
 {
-    for (int offset = -work->facts.before; offset <= work->facts.after; offset++) {
-        sem_t *is_idle = &pass->tasks[work_input(work, offset)->number % pass->count].is_idle;
-        semaphore_wait(is_idle);
-        sem_post(is_idle);
-    }
+    for (int offset = -work->facts.before; offset <= work->facts.after; offset++)
+        await_idle(&pass->tasks[work_input(work, offset)->number % pass->count]);
 }

@@ -3,7 +3,6 @@
 
 #include "pipeline/engine/cpu/workers.h"
 #include "pipeline/engine/segment.h"
-#include "pipeline/engine/window.h"
 
 typedef struct SideTask SideTask;
 
@@ -11,15 +10,15 @@ typedef struct SideTask SideTask;
 typedef struct SidePass {
     const Context *context;
     const Stage *stage;
-    Account *account;
+    Account *account; /* the caller sets it before the first task */
     SideTask *tasks; /* by frame number, modulo `count` */
     int count;
 } SidePass;
 
 /* `depth` is the most outputs that the stage has in flight. Returns false if out of memory. */
-bool side_pass_open(SidePass *pass, const Context *context, const Stage *stage, Account *account,
-                    int depth);
-/* Waits for its tasks, so call it before their frames are freed. */
+bool side_pass_open(SidePass *pass, const Context *context, const Stage *stage, int depth);
+/* Both wait for its tasks, so call one before their frames are freed. */
+void side_pass_finish(const SidePass *pass);
 void side_pass_close(SidePass *pass);
 /* Without `workers`, does the work here. */
 void side_pass_submit(SidePass *pass, const HeldFrame *held, Workers *workers);

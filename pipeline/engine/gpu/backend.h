@@ -31,7 +31,8 @@ typedef struct KernelInfo {
     int resident_blocks; /* on one multiprocessor */
 } KernelInfo;
 
-typedef enum Memory { MEMORY_DEVICE, MEMORY_PINNED } Memory;
+/* A back end allocates only the first two. */
+typedef enum Memory { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PAGEABLE } Memory;
 
 typedef enum CopyDirection { COPY_UP, COPY_DOWN, COPY_ON_GPU } CopyDirection;
 
@@ -64,8 +65,8 @@ typedef struct GpuBackend {
     /* Aligned to 256. Device memory has an address that only kernels and copies may use. */
     int (*allocate)(GpuDevice *device, Memory memory, size_t size, uint8_t **data, FlnError *error);
     void (*release)(GpuDevice *device, Memory memory, uint8_t *data);
-    /* 1 or 0. */
-    int (*is_pinned)(GpuDevice *device, const void *data, FlnError *error);
+    /* Returns the Memory that an address lies in. */
+    int (*locate)(GpuDevice *device, const void *data, FlnError *error);
     int (*copy)(GpuDevice *device, GpuStream *stream, const GpuCopy *copy, FlnError *error);
     int (*zero)(GpuDevice *device, GpuStream *stream, void *data, size_t size, FlnError *error);
 

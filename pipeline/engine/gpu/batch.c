@@ -115,30 +115,15 @@ void batch_add_work(FrameBatch *batch, const Streams *streams, int index, FrameW
     *work = (FrameWork){0};
 }
 
-static int copy_plane(Gpu *gpu, const Transfer *transfer, const VideoFormat *format, int plane,
-                      bool is_upload, GpuStream *stream, FlnError *error)
-{
-    const AVFrame *to = is_upload ? transfer->device : transfer->host,
-                  *from = is_upload ? transfer->host : transfer->device;
-    const GpuCopy copy = {is_upload ? COPY_UP : COPY_DOWN,
-                          to->data[plane],
-                          from->data[plane],
-                          plane_row_bytes(format, plane),
-                          (size_t)plane_height(format, plane),
-                          (size_t)to->linesize[plane],
-                          (size_t)from->linesize[plane]};
-    return gpu_copy(gpu, stream, copy, error);
-}
-
 static int copy_frames(const Streams *streams, const Transfer *transfers, int count, bool is_upload,
                        FlnError *error)
 {
     const VideoFormat *format = is_upload ? range_in(streams->range) : range_out(streams->range);
     for (const Transfer *transfer = transfers; transfer < transfers + count; transfer++)
-        for (int plane = 0; transfer->host && plane < format->planes; plane++)
-            if (transfer->host->data[plane] != transfer->device->data[plane])
-                TRY(copy_plane(streams->program.gpu, transfer, format, plane, is_upload,
-                               is_upload ? streams->upload : streams->download, error));
+        if (transfer->host)
+            TRY(transfer_queue(streams->program.gpu,
+                               is_upload ? streams->upload : streams->download,
+                               is_upload ? COPY_UP : COPY_DOWN, *transfer, format, error));
     return 0;
 }
 

@@ -4,12 +4,7 @@
 #pragma once
 
 #include "pipeline/engine/gpu/program.h"
-#include "pipeline/engine/window.h"
-
-/* The same picture on both sides of the link. A plane that is shared between them stays put. */
-typedef struct Transfer {
-    AVFrame *host, *device;
-} Transfer;
+#include "pipeline/engine/gpu/transfer.h"
 
 /* What the batches of one group share. Without overlap, the three streams are one. */
 typedef struct Streams {

@@ -132,6 +132,13 @@ int gpu_kernel_info(Gpu *gpu, const Launch *launch, KernelInfo *info, FlnError *
     return status;
 }
 
+int gpu_finish_after(Gpu *gpu, GpuStream *stream, int status, FlnError *error)
+{
+    FlnError ignored;
+    const int finished = GPU_CALL(gpu, finish_stream, stream, status < 0 ? &ignored : error);
+    return status < 0 ? status : finished;
+}
+
 static void release_shared(AVHWDeviceContext *device)
 {
     Gpu *gpu = device->user_opaque;

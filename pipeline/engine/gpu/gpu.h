@@ -36,6 +36,10 @@ int gpu_kernel_info(Gpu *gpu, const Launch *launch, KernelInfo *info, FlnError *
 /* FFmpeg's device over ours, for NVDEC and NVENC. */
 int gpu_share_with_ffmpeg(Gpu *gpu, AVBufferRef **device, FlnError *error);
 
+/* Waits for the stream even if queueing its work has failed, so that the memory can be freed.
+ * Returns the first failure. Needs gpu_enter(). */
+int gpu_finish_after(Gpu *gpu, GpuStream *stream, int status, FlnError *error);
+
 /* Call gpu_leave() only after gpu_enter() has succeeded. */
 static inline int gpu_enter(Gpu *gpu, FlnError *error)
 {

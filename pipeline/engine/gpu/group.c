@@ -1,13 +1,15 @@
 /* Gathers frames into batches, keeps several batches in flight, and hands their frames on. */
 #include "pipeline/engine/gpu/group.h"
 
+#include "pipeline/engine/gpu/handover.h"
 #include "pipeline/engine/gpu/meter.h"
 
 typedef struct GpuGroup {
     Segment segment;
     Streams streams;
     Meter meter;
-    Window windows[MAX_STEPS];
+    Carryover *carryovers; /* of its stages */
+    AVBufferPool *sides[MAX_STEPS];
     bool from_gpu, to_gpu;
     bool crosses[MAX_PLANES];
     FramePool staging, gpu_input, host_output;
@@ -17,6 +19,7 @@ typedef struct GpuGroup {
     bool is_retired;             /* the oldest is done, and its outputs are leaving */
     int handed_on;               /* of those outputs */
     int entered;                 /* frames in the batch being filled */
+    bool is_resumed;             /* and that batch is the first since resume() */
     int64_t unpinned;            /* the Gpu's count when the group was opened */
     bool ended;
     int drained; /* stages whose windows are empty, after the end */
@@ -32,36 +35,13 @@ static bool uses(const GpuGroup *group, Optimisation optimisation)
     return settings_use(&group->streams.context->settings, optimisation);
 }
 
-/* `fresh` planes come from the pool, and the others are shared with `like`. */
-static int fill_planes(AVFrame *frame, const AVFrame *like, const FramePool *pool,
-                       const bool *fresh)
-{
-    for (int plane = 0; plane < pool->format.planes; plane++)
-        TRY(fresh[plane] ? pool_get_plane(pool, frame, plane)
-                         : frame_share_plane(frame, like, plane));
-    return 0;
-}
-
-static int make_counterpart(AVFrame **made, const AVFrame *like, const FramePool *pool,
-                            const bool *fresh)
-{
-    AVFrame *frame = *made = av_frame_alloc();
-    if (!frame)
-        return AVERROR(ENOMEM);
-    frame->format = like->format;
-    frame->width = like->width;
-    frame->height = like->height;
-    TRY(av_frame_copy_props(frame, like));
-    return fill_planes(frame, like, pool, fresh);
-}
-
 static int add_output(GpuGroup *group, AVFrame *frame, FlnError *error)
 {
     FrameBatch *batch = filling(group);
     Transfer *output = &batch->outputs[batch->output_count++];
     output->device = frame;
     if (!group->to_gpu &&
-        make_counterpart(&output->host, frame, &group->host_output, group->crosses) < 0)
+        frame_make_counterpart(&output->host, frame, &group->host_output, group->crosses) < 0)
         return fail_gpu_full(error);
     return 0;
 }
@@ -74,9 +54,9 @@ static int advance(GpuGroup *group, int index, AVFrame *frame, FlnError *error)
     if (index == group->streams.program.count)
         return add_output(group, frame, error);
     const GpuStage *gpu_stage = &group->streams.program.stages[index];
-    Window *window = &group->windows[index];
+    Window *window = &group->carryovers[index].window;
     const HeldFrame *held = NULL;
-    if (frame && window_add(window, frame, &held) < 0)
+    if (frame && window_add(window, frame, group->sides[index], &held) < 0)
         return fail_gpu_full(error);
     if (held && held->side)
         batch_add_side(filling(group), &group->streams, index, held);
@@ -88,7 +68,7 @@ static int advance(GpuGroup *group, int index, AVFrame *frame, FlnError *error)
     for (FrameWork *work = works; work < works + count; work++) {
         AVFrame *onward = NULL;
         if (status >= 0 &&
-            (fill_planes(work->out, work_current(work), &gpu_stage->pool, gpu_stage->writes) < 0 ||
+            (frame_fill_planes(work->out, work_current(work), &gpu_stage->pool, gpu_stage->writes) < 0 ||
              !(onward = av_frame_clone(work->out))))
             status = fail_gpu_full(error);
         if (status >= 0) {
@@ -108,12 +88,12 @@ static int check_uploadable(const GpuGroup *group, const AVFrame *frame, bool *i
     for (int plane = 0; *is_uploadable && plane < group->staging.format.planes; plane++) {
         if (!group->crosses[plane])
             continue;
-        const int is_pinned =
+        const int memory =
             uses(group, OPT_PINNED)
-                ? GPU_CALL(group->streams.program.gpu, is_pinned, frame->data[plane], error)
-                : 1;
-        TRY(is_pinned);
-        *is_uploadable = is_pinned && frame->linesize[plane] > 0;
+                ? GPU_CALL(group->streams.program.gpu, locate, frame->data[plane], error)
+                : MEMORY_PINNED;
+        TRY(memory);
+        *is_uploadable = memory == MEMORY_PINNED && frame->linesize[plane] > 0;
     }
     return 0;
 }
@@ -133,7 +113,7 @@ static int prepare_upload(GpuGroup *group, Transfer *input, FlnError *error)
         account_charge(&timings->activities[ACTIVITY_HOST_COPIES], now_ns() - start, 1);
         trace_span(timings->trace, TRACK_CHAIN, "copy to pinned memory", start, now_ns());
     }
-    if (make_counterpart(&input->device, input->host, &group->gpu_input, group->crosses) < 0)
+    if (frame_make_counterpart(&input->device, input->host, &group->gpu_input, group->crosses) < 0)
         return fail_gpu_full(error);
     return 0;
 }
@@ -153,9 +133,12 @@ static int submit(GpuGroup *group, FlnError *error)
 {
     FrameBatch *batch = filling(group);
     const Program *program = &group->streams.program;
-    batch->is_steady = !group->ended && group->submitted * program->batch_size >= program->delay;
+    batch->is_steady = !group->ended && !group->is_resumed &&
+                       group->entered == program->batch_size &&
+                       group->submitted * program->batch_size >= program->delay;
     batch->is_timed = meter_samples(&group->streams, group->submitted++);
     group->entered = 0;
+    group->is_resumed = false;
     TRY(batch_submit(batch, &group->streams, error));
     return uses(group, OPT_OVERLAP) ? 0 : wait_for(group, batch, error);
 }
@@ -184,7 +167,7 @@ static int drain(GpuGroup *group, FlnError *error)
 {
     const Program *program = &group->streams.program;
     while (group->drained < program->count && has_room(&group->segment)) {
-        if (window_is_drained(&group->windows[group->drained])) {
+        if (window_is_drained(&group->carryovers[group->drained].window)) {
             group->drained++;
             continue;
         }
@@ -253,6 +236,74 @@ static int take(Segment *segment, AVFrame **frame, bool wait, FlnError *error)
     return 0;
 }
 
+/* The pools that the planes of a stage's input come from. */
+static FramePool pools_before(const GpuGroup *group, int index)
+{
+    const GpuStage *stages = group->streams.program.stages;
+    FramePool pools = group->gpu_input;
+    pools.format = stages[index].stage->in;
+    for (const GpuStage *before = stages; before < stages + index; before++)
+        for (int plane = 0; plane < MAX_PLANES; plane++)
+            if (before->writes[plane])
+                pools.planes[plane] = before->pool.planes[plane];
+    return pools;
+}
+
+/* Side data is made again, by the next batch, since only its maker knows its layout. */
+static int take_carryovers(GpuGroup *group, FlnError *error)
+{
+    FrameBatch *batch = filling(group);
+    group->is_resumed = true;
+    for (int i = 0; i < group->streams.program.count; i++) {
+        Carryover *carryover = &group->carryovers[i];
+        const FramePool pools = pools_before(group, i);
+        TRY(carryover_upload(carryover, &group->streams, i, &pools, group->crosses, error));
+        batch->side_counts[i] = 0;
+        HeldFrame *held;
+        for (int at = 0; group->sides[i] && (held = window_held(&carryover->window, at)); at++) {
+            if (held_frame_renew_side(held, group->sides[i]) < 0)
+                return fail_gpu_full(error);
+            batch_add_side(batch, &group->streams, i, held);
+        }
+    }
+    return 0;
+}
+
+static int return_carryovers(GpuGroup *group, FlnError *error)
+{
+    for (int i = 0; i < group->streams.program.count; i++)
+        TRY(carryover_download(&group->carryovers[i], &group->streams, i, group->crosses, error));
+    return 0;
+}
+
+static int on_gpu(GpuGroup *group, int (*work)(GpuGroup *group, FlnError *error), FlnError *error)
+{
+    Gpu *gpu = group->streams.context->gpu;
+    TRY(gpu_enter(gpu, error));
+    const int status = work(group, error);
+    gpu_leave(gpu);
+    return status;
+}
+
+static int resume(Segment *segment, Carryover *carryovers, FlnError *error)
+{
+    GpuGroup *group = (GpuGroup *)segment;
+    group->carryovers = carryovers + group->streams.range.first;
+    meter_find_accounts(&group->meter, &group->streams);
+    return on_gpu(group, take_carryovers, error);
+}
+
+static int flush(Segment *segment, FlnError *error)
+{
+    GpuGroup *group = (GpuGroup *)segment;
+    return group->entered ? on_gpu(group, submit, error) : 0;
+}
+
+static int suspend(Segment *segment, FlnError *error)
+{
+    return on_gpu((GpuGroup *)segment, return_carryovers, error);
+}
+
 static void close_group(Segment *segment)
 {
     GpuGroup *group = (GpuGroup *)segment;
@@ -268,7 +319,7 @@ static void close_group(Segment *segment)
     for (int i = 0; i < group->depth; i++)
         batch_close(&group->batches[i], streams);
     for (int i = 0; i < streams->range.count; i++)
-        window_close(&group->windows[i]);
+        av_buffer_pool_uninit(&group->sides[i]);
     meter_close(&group->meter, streams);
     program_close(&streams->program);
     pool_close(&group->staging);
@@ -305,15 +356,13 @@ static int reserve_memory(GpuGroup *group, int held_later, FlnError *error)
     StepRange rest = group->streams.range;
     int frames = group->depth * program->batch_size;
     /* A plane that is passed on stays in the windows of all the stages after. */
-    int status = group->from_gpu ? 0
-                                 : pool_reserve(&group->gpu_input, group->crosses,
-                                                frames + gpu_window_frames(rest) + held_later);
+    int status = pool_reserve(&group->gpu_input, group->crosses,
+                              gpu_window_frames(rest) + (group->from_gpu ? 0 : frames + held_later));
     for (int i = 0; status >= 0 && i < program->count; i++) {
         const GpuStage *gpu_stage = &program->stages[i];
         const Reach reach = gpu_stage->stage->reach;
-        if (group->windows[i].sides)
-            status =
-                buffer_pool_reserve(group->windows[i].sides, frames + reach.before + reach.after);
+        if (group->sides[i])
+            status = buffer_pool_reserve(group->sides[i], frames + reach.before + reach.after);
         frames = group->depth * gpu_stage->capacity;
         rest = (StepRange){rest.route, rest.first + 1, rest.count - 1};
         if (status >= 0)
@@ -334,15 +383,16 @@ int gpu_group_open(Segment **segment, const Context *context, const SegmentPlan 
     if (!group)
         return fail_memory(error);
     *segment = &group->segment;
-    group->segment = (Segment){has_room, put, take, close_group};
+    group->segment = (Segment){has_room, put, take, close_group, resume, flush, suspend};
     group->streams = (Streams){context, range, plan->ordinal};
     group->from_gpu = plan->from_gpu;
     group->to_gpu = plan->to_gpu;
     group->unpinned = context->gpu->unpinned;
-    for (int i = 0; i < range.count; i++)
-        if (window_open(&group->windows[i], range_step(range, i)->stage,
-                        gpu_device_allocator(context->gpu)) < 0)
+    for (int i = 0; i < range.count; i++) {
+        const size_t size = range_step(range, i)->stage->side_size;
+        if (size && !(group->sides[i] = buffer_pool_open(size, gpu_device_allocator(context->gpu))))
             return fail_memory(error);
+    }
     /* A plane that no stage needs stays on the host. The unoptimised path sends it anyway. */
     const bool all_cross = plan->from_gpu || plan->to_gpu || !uses(group, OPT_RESIDENT);
     for (int plane = 0; plane < MAX_PLANES; plane++)
@@ -353,9 +403,6 @@ int gpu_group_open(Segment **segment, const Context *context, const SegmentPlan 
     TRY(pool_open(&group->staging, range_in(range), host, error));
     TRY(pool_open(&group->gpu_input, range_in(range), gpu_device_allocator(context->gpu), error));
     TRY(pool_open(&group->host_output, range_out(range), host, error));
-    TRY(gpu_enter(context->gpu, error));
-    const int status = open_on_gpu(group, error);
-    gpu_leave(context->gpu);
-    TRY(status);
+    TRY(on_gpu(group, open_on_gpu, error));
     return context->reserves_memory ? reserve_memory(group, plan->held_later, error) : 0;
 }

@@ -119,7 +119,7 @@ static int open_repacker(Segment **segment, const Context *context, const VideoF
     *repacker = (Repacker){{has_room, put, take, close_repacker},
                            context->gpu,
                            format,
-                           timings_stage(context->timings, name, IMPLIED, DEVICE_GPU)};
+                           timings_stage(context->timings, name, IMPLIED, DEVICE_GPU, true)};
     *segment = &repacker->segment;
     TRY(gpu_enter(context->gpu, error));
     int status = GPU_CALL(context->gpu, find_kernel,
@@ -139,7 +139,7 @@ int gpu_import_open(Segment **segment, const Context *context, const SegmentPlan
     FramePool *planar = &((Repacker *)*segment)->planar;
     TRY(pool_open(planar, format, gpu_device_allocator(context->gpu), error));
     const int reserved = context->reserves_memory ? 1 + plan->held_later : 0;
-    return pool_reserve(planar, (bool[MAX_PLANES]){true, true, true}, reserved) < 0
+    return pool_reserve(planar, EVERY_PLANE, reserved) < 0
                ? fail_gpu_full(error)
                : 0;
 }

@@ -2,12 +2,16 @@
 
 enum { FIRST_SAMPLES = 3, SAMPLE_PERIOD = 16 };
 
-int meter_open(Meter *meter, const Streams *streams, FlnError *error)
+void meter_find_accounts(Meter *meter, const Streams *streams)
 {
-    Gpu *gpu = streams->program.gpu;
     for (int i = 0; i < streams->range.count; i++)
         meter->accounts[i] =
             range_account(streams->range, i, streams->context->timings, DEVICE_GPU);
+}
+
+int meter_open(Meter *meter, const Streams *streams, FlnError *error)
+{
+    Gpu *gpu = streams->program.gpu;
     if (!streams->context->timings->trace)
         return 0;
     TRY(GPU_CALL(gpu, open_event, EVENT_TIMING, &meter->origin, error));

@@ -13,6 +13,8 @@ typedef struct Meter {
 } Meter;
 
 int meter_open(Meter *meter, const Streams *streams, FlnError *error);
+/* On the engine's thread, before the first batch. */
+void meter_find_accounts(Meter *meter, const Streams *streams);
 void meter_close(Meter *meter, const Streams *streams);
 /* Whether the batch with this number should be timed. */
 bool meter_samples(const Streams *streams, int64_t number);

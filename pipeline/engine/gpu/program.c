@@ -75,7 +75,9 @@ int program_open(Program *program, const Context *context, StepRange range, GpuS
         const Stage *stage = range_step(range, program->count)->stage;
         GpuStage *gpu_stage = &program->stages[program->count++];
         gpu_stage->first_side = program->entries;
-        program->entries += stage->side_size ? capacity : 0;
+        /* After a switch, the frames that the window holds need their side data again. */
+        program->entries +=
+            stage->side_size ? capacity + stage->reach.before + stage->reach.after : 0;
         program->delay += stage->reach.after;
         capacity *= stage->reach.outputs;
         scratch_size = FFMAX(scratch_size, slice_size(stage->gpu_scratch_size) * (size_t)capacity);

@@ -8,6 +8,7 @@ static void *start(void *opaque)
     const int64_t begin = now_ns();
     starter->status = gpu_open(&starter->gpu, starter->index, &starter->error);
     starter->seconds = seconds_since(begin);
+    starter->is_done = true;
     return NULL;
 }
 
@@ -40,14 +41,6 @@ int starter_get(GpuStarter *starter, Gpu **gpu, FlnError *error)
     if (starter->status < 0)
         *error = starter->error;
     return starter->status;
-}
-
-bool starter_has_begun(GpuStarter *starter)
-{
-    pthread_mutex_lock(&starter->lock);
-    const bool begun = starter->begun;
-    pthread_mutex_unlock(&starter->lock);
-    return begun;
 }
 
 void starter_close(GpuStarter *starter)

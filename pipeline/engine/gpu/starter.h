@@ -12,6 +12,7 @@ typedef struct GpuStarter {
     pthread_t thread;
     bool is_shared; /* by several jobs */
     bool begun, running;
+    atomic_bool is_done;
     Gpu *gpu;
     int status;
     FlnError error;
@@ -26,5 +27,10 @@ static inline GpuStarter starter_for(int index)
 void starter_begin(GpuStarter *starter);
 /* Begins if nobody has, and waits. The GPU is lent for as long as the starter lives. */
 int starter_get(GpuStarter *starter, Gpu **gpu, FlnError *error);
-bool starter_has_begun(GpuStarter *starter);
 void starter_close(GpuStarter *starter);
+
+/* Whether starter_get() would answer at once. */
+static inline bool starter_is_done(const GpuStarter *starter)
+{
+    return starter->is_done;
+}

@@ -143,12 +143,14 @@ static void release(GpuDevice *device, Memory memory, uint8_t *data)
         device->driver.cuMemFree(address_of(data));
 }
 
-static int is_pinned(GpuDevice *device, const void *data, FlnError *error)
+static int locate(GpuDevice *device, const void *data, FlnError *error)
 {
     unsigned type = 0;
     CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     TRY(CUDA(device, cuPointerGetAttributes, 1, &attribute, (void *[]){&type}, address_of(data)));
-    return type == CU_MEMORYTYPE_HOST;
+    return type == CU_MEMORYTYPE_HOST     ? MEMORY_PINNED
+           : type == CU_MEMORYTYPE_DEVICE ? MEMORY_DEVICE
+                                          : MEMORY_PAGEABLE;
 }
 
 static int copy_memory(GpuDevice *device, GpuStream *stream, const GpuCopy *copy, FlnError *error)
@@ -344,7 +346,7 @@ const GpuBackend cuda_backend = {
     .leave = leave,
     .allocate = allocate,
     .release = release,
-    .is_pinned = is_pinned,
+    .locate = locate,
     .copy = copy_memory,
     .zero = zero,
     .find_kernel = find_kernel,

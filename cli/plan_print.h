@@ -1,0 +1,8 @@
+/* Plans as text. */
+#pragma once
+
+#include <jansson.h>
+
+void print_plan(const json_t *plan);
+/* One line for each, from their rows. */
+void print_plan_rows(const json_t *rows);
