@@ -300,7 +300,7 @@ const Command plan_command = {
     "Says what would run where and why, and how long the whole job would take with and without the\n"
     "GPU. It takes a transcode's options, and writes nothing.\n"
     "  --size LIST       for a clip that is not at hand; -pix_fmt and -r describe it further\n"
-    "  --decoder CODEC   and so does this; the default is h264\n"
+    "  --decoder CODEC   and so does this; h264 by default, or none\n"
     "  --duration LIST   the clip's length; with --size alone, it counts as long\n"
     "  --machine LIST    other machines' profiles, from \"devices --save\"\n"
     "  --threads LIST, --place LIST, --without SETS    as for bench\n"

@@ -68,9 +68,10 @@ static int open_clip(Subject *subject, const char *output, GpuStarter *starter, 
 static int imagine_input(Subject *subject, FlnError *error)
 {
     const char *name = job_own(subject->job, "decoder");
-    const AVCodecDescriptor *codec = avcodec_descriptor_get_by_name(name ? name : "h264");
+    const bool is_free = name && !strcmp(name, "none");
+    const AVCodecDescriptor *codec = avcodec_descriptor_get_by_name(!name ? "h264" : is_free ? "rawvideo" : name);
     if (!codec || codec->type != AVMEDIA_TYPE_VIDEO)
-        return fail_usage(error, "--decoder takes a video codec such as h264 or mpeg2video, not \"%s\".",
+        return fail_usage(error, "--decoder takes none, or a video codec such as h264 or mpeg2video, not \"%s\".",
                           name);
     AVFormatContext *input = subject->imagined = avformat_alloc_context();
     AVStream *stream = input ? avformat_new_stream(input, NULL) : NULL;
@@ -80,7 +81,8 @@ static int imagine_input(Subject *subject, FlnError *error)
     stream->time_base = subject->format.time_base;
     stream->avg_frame_rate = stream->r_frame_rate = subject->format.frame_rate;
     stream->codecpar->codec_type = AVMEDIA_TYPE_VIDEO;
-    stream->codecpar->codec_id = subject->decoder = codec->id;
+    stream->codecpar->codec_id = codec->id;
+    subject->decoder = is_free ? AV_CODEC_ID_NONE : codec->id;
     stream->codecpar->width = subject->format.width;
     stream->codecpar->height = subject->format.height;
     stream->codecpar->format = subject->format.pix_fmt;

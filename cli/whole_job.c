@@ -79,11 +79,14 @@ int whole_job_run(const Job *job, TimedRun *timed_run, bool is_live, double *fps
     own->own.count = 0;
     if (!is_live && !av_match_name(own->settings.place, "cpu,gpu"))
         placement_letters(timed_run->route, &timed_run->placement, own->settings.place);
-    int status = folder_create_scratch(folder, error);
+    own->has_files = false;
+    int status = (own->files = file_set_alloc()) ? folder_create_scratch(folder, error)
+                                                 : fail_memory(error);
     if (status >= 0) {
         status = run_in(folder, own, timed_run, fps, error);
         folder_remove(folder);
     }
+    file_set_free(&own->files);
     av_free(own);
     return status;
 }

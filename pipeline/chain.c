@@ -147,6 +147,17 @@ int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_gpu, R
     return route_open(route, &request, error);
 }
 
+void chain_expect(FlnChain *chain, const VideoFormat *in)
+{
+    const ChainConfig *config = &chain->config;
+    Route *route = NULL;
+    FlnError ignored;
+    if (route_open(&route, &(RouteRequest){&chain->spec, .in = *in, .isa = config->settings.isa},
+                   &ignored) >= 0)
+        placing_expect(&chain->placing, route, &config->workload);
+    route_close(&route);
+}
+
 static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
 {
     const VideoFormat format = format_of(chain, frame);

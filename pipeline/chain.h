@@ -38,6 +38,9 @@ bool chain_demands_gpu(const FlnChain *chain);
 bool chain_has_room(const FlnChain *chain);
 Timings *chain_timings(FlnChain *chain);
 Metrics *chain_metrics(FlnChain *chain);
+/* Begins to start the GPU if a stream like this will want it, so that other work can go on beside
+ * that. It only saves time, and so cannot fail. */
+void chain_expect(FlnChain *chain, const VideoFormat *in);
 /* The route that such a frame would take. */
 int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_gpu, Route **route,
                   FlnError *error);

@@ -1,19 +1,18 @@
 #include "pipeline/plan/contest.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* The lead that decides after one pair of turns, two and three. Within the last, it is a tie. */
 static const double LEADS[] = {1.2, 1.1, 1.03};
 enum { MOST_PAIRS = sizeof LEADS / sizeof *LEADS };
 /* The lead that decides at once, though the holder's earlier turn may have been disturbed. */
 static const double CLEAR_LEAD = 1.6;
-/* A job that waits for the chain for more than this share of its time may be held up by it. */
-static const double HELD_UP = 1.0 / 3;
 /* Losers' turns may take this share of the job's time, or these seconds if that is more. */
 static const double BUDGET_SHARE = 0.02, LEAST_BUDGET = 2;
 /* So many turns in a row, this much faster or slower, are a drift. Each false alarm asks for more. */
 static const double DRIFT = 1.25, DRIFT_STEP = 0.15;
-enum { DRIFT_TURNS = 3, MOST_FALSE_ALARMS = 3 };
+enum { DRIFT_TURNS = 3, TREND_TURNS = 8, MOST_FALSE_ALARMS = 3 };
 
 enum { HOLDER, CHALLENGER };
 
@@ -22,24 +21,35 @@ static double tie(void)
     return LEADS[MOST_PAIRS - 1];
 }
 
-/* Work on cores that would otherwise be idle costs the job nothing. */
-double turn_could_save(const Turn *turn)
+/* The movable steps' share of the cores that the job can get. */
+static double share_of_cores(const Contest *contest, const Turn *turn)
 {
-    return turn->waiting > HELD_UP ? turn->waiting : turn->work * turn->load;
+    return contest->trend.is_crowded ? turn->work / fmax(turn->load, turn->work + 1e-9) : turn->work;
+}
+
+/* Work on cores that would otherwise be idle costs the job nothing. */
+double contest_could_save(const Contest *contest, const Turn *turn)
+{
+    const double load = contest->trend.is_crowded ? 1 : turn->load;
+    return fmin(fmax(turn->waiting, share_of_cores(contest, turn) * load), 1);
 }
 
 void contest_watch(Contest *contest, const Turn *turn)
 {
-    if (contest->usual <= 0)
+    Trend *trend = &contest->trend;
+    const double limit = DRIFT + DRIFT_STEP * fmin(trend->false_alarms, MOST_FALSE_ALARMS);
+    const int way = trend->turns ? (turn->speed > trend->speed * limit) -
+                                       (turn->speed < trend->speed / limit)
+                                 : 0;
+    trend->odd_turns = way * trend->odd_turns > 0 ? trend->odd_turns + way : way;
+    if (!way && trend->turns < TREND_TURNS) {
+        trend->speed += (turn->speed - trend->speed) / ++trend->turns;
+        trend->load = fmax(trend->load, turn->load);
+    }
+    if (abs(trend->odd_turns) < DRIFT_TURNS)
         return;
-    const double limit = DRIFT + DRIFT_STEP * fmin(contest->false_alarms, MOST_FALSE_ALARMS);
-    const bool is_odd = fabs(log(turn->speed / contest->usual)) > log(limit);
-    contest->odd_turns = is_odd ? contest->odd_turns + 1 : 0;
-    if (contest->odd_turns < DRIFT_TURNS)
-        return;
-    contest->odd_turns = 0;
-    contest->usual = turn->speed;
-    contest->has_drifted = true;
+    *trend = (Trend){turn->speed, turn->load, 1, 0, trend->false_alarms, true,
+                     way < 0 && (trend->is_crowded || turn->load < trend->load / DRIFT)};
     for (int i = 0; i < contest->count; i++)
         contest->entrants[i].is_tried = false;
 }
@@ -62,9 +72,9 @@ int contest_next(const Contest *contest, const Turn *turn, double elapsed)
     for (int i = 0; i < contest->count; i++) {
         const Entrant *entrant = &contest->entrants[i];
         /* More work for the processor can only help a job that waits for the chain. */
-        const bool frees_cores = is_freer(contest, i) && turn->work > tie() - 1;
+        const bool frees_cores = is_freer(contest, i) && share_of_cores(contest, turn) > tie() - 1;
         if (i != contest->holder && !entrant->is_tried && entrant->most_speed > turn->speed &&
-            (frees_cores || turn->waiting > HELD_UP))
+            (frees_cores || turn->waiting > LEADS[0] - 1))
             return i;
     }
     return -1;
@@ -93,7 +103,12 @@ double contest_hopeless_speed(const Contest *contest)
 
 double contest_ratio(const Contest *contest)
 {
-    return speed_of(contest, CHALLENGER) / speed_of(contest, HOLDER);
+    /* Scenes differ in cost by more than most placements do. So a side counts as slower only by as
+     * much as it waited for the chain, or took cores that the codecs wanted. */
+    const double ratio = speed_of(contest, CHALLENGER) / speed_of(contest, HOLDER);
+    const Score *slower = &contest->scores[ratio < 1];
+    const double least = slower->turns ? 1 - slower->could_save / slower->turns : 0;
+    return ratio < 1 ? fmax(ratio, least) : 1 / fmax(1 / ratio, least);
 }
 
 static Outcome declare(Contest *contest, int side, Outcome outcome)
@@ -101,10 +116,9 @@ static Outcome declare(Contest *contest, int side, Outcome outcome)
     contest->spent += contest->scores[!side].seconds;
     contest->entrants[contest->holder].is_tried = true;
     contest->entrants[contest->challenger].is_tried = true;
-    contest->usual = speed_of(contest, side);
-    contest->odd_turns = 0;
-    contest->false_alarms = side == HOLDER ? contest->false_alarms + contest->has_drifted : 0;
-    contest->has_drifted = false;
+    const Trend *trend = &contest->trend;
+    contest->trend = (Trend){speed_of(contest, side), .turns = 1, .is_crowded = trend->is_crowded,
+                             .false_alarms = side == HOLDER ? trend->false_alarms + trend->has_drifted : 0};
     if (side == CHALLENGER)
         contest->holder = contest->challenger;
     return outcome;
@@ -113,7 +127,7 @@ static Outcome declare(Contest *contest, int side, Outcome outcome)
 Outcome contest_judge(Contest *contest, bool is_challengers, const Turn *turn, double elapsed)
 {
     Score *score = &contest->scores[is_challengers];
-    *score = (Score){score->log_speeds + log(turn->speed), score->seconds + turn->seconds,
+    *score = (Score){score->log_speeds + log(turn->speed), score->could_save + contest_could_save(contest, turn), score->seconds + turn->seconds,
                      score->turns + 1};
     const double ratio = contest_ratio(contest);
     const bool challenger_is_freer = is_freer(contest, contest->challenger);
@@ -124,7 +138,7 @@ Outcome contest_judge(Contest *contest, bool is_challengers, const Turn *turn, d
             speed_of(contest, CHALLENGER) > contest->entrants[contest->holder].most_speed)
             return declare(contest, CHALLENGER, OUTCOME_FASTER);
         /* Something else holds the job up, and it has all the cores that it could have. */
-        return challenger_is_freer && turn->waiting <= HELD_UP
+        return challenger_is_freer && turn->waiting <= 0
                    ? declare(contest, CHALLENGER, OUTCOME_FREER)
                    : OUTCOME_OPEN;
     }
@@ -139,7 +153,7 @@ Outcome contest_judge(Contest *contest, bool is_challengers, const Turn *turn, d
 void contest_settle(Contest *contest, int holder, double speed)
 {
     contest->holder = holder;
-    contest->usual = speed;
+    contest->trend = (Trend){speed, .turns = 1};
     for (int i = 0; i < contest->count; i++)
         contest->entrants[i].is_tried = true;
 }

@@ -4,7 +4,7 @@
 
 #include "pipeline/plan/turn.h"
 
-enum { MAX_ENTRANTS = 4 };
+enum { MAX_ENTRANTS = 5 };
 
 /* What is expected of a placement on the shortlist. */
 typedef struct Entrant {
@@ -15,9 +15,19 @@ typedef struct Entrant {
 
 /* The turns of one side. */
 typedef struct Score {
-    double log_speeds, seconds;
+    double log_speeds, could_save, seconds; /* sums */
     int turns;
 } Score;
+
+/* How the job has been going since the holder last won. */
+typedef struct Trend {
+    double speed, load; /* the mean and the most, of its first turns */
+    int turns;          /* that these are of */
+    int odd_turns;      /* in a row: above 0 if they were much faster, and below if slower */
+    int false_alarms;
+    bool has_drifted; /* and no contest has ended since */
+    bool is_crowded;  /* it slowed as it got less of the processor, so others must have the rest */
+} Trend;
 
 /* Start with the entrants, the most promising first, and `holder`. */
 typedef struct Contest {
@@ -28,10 +38,7 @@ typedef struct Contest {
     double before;  /* the holder's speed before the challenger's first turn, or 0 */
     Score scores[2]; /* the holder's and the challenger's */
     double spent;    /* seconds, in the turns of losers */
-    double usual;    /* the speed when the holder last won, or 0 */
-    int odd_turns;   /* in a row, far from that */
-    int false_alarms;
-    bool has_drifted; /* and nothing has beaten the holder since */
+    Trend trend;
 } Contest;
 
 typedef enum Outcome {
@@ -41,7 +48,7 @@ typedef enum Outcome {
 } Outcome;
 
 /* The share of the job's time that another placement might save. */
-double turn_could_save(const Turn *turn);
+double contest_could_save(const Contest *contest, const Turn *turn);
 
 /* Takes a turn of the holder's with no challenger, and watches for a drift. */
 void contest_watch(Contest *contest, const Turn *turn);
@@ -52,7 +59,7 @@ void contest_begin(Contest *contest, int challenger, double before);
 /* A challenger that cannot reach this speed need not finish its turn. */
 double contest_hopeless_speed(const Contest *contest);
 Outcome contest_judge(Contest *contest, bool is_challengers, const Turn *turn, double elapsed);
-/* The challenger's speed over the holder's, when they were last judged. */
+/* The challenger's speed over the holder's, as far as the placement can explain it. */
 double contest_ratio(const Contest *contest);
 /* Ends all contests until the speed drifts from this. */
 void contest_settle(Contest *contest, int holder, double speed);

@@ -106,7 +106,11 @@ static void look_around(Placer *placer)
     profile_take_from_cache(&placer->profile, request->route, &request->context->settings);
     recall_codecs(&request->workload, request->route);
     placer->is_recalled = recall_winner(&kind, &winner);
-    if (draw(placer, placer->is_recalled ? &winner.placement : NULL, &ignored) < 0)
+    /* Frames that are on the GPU anyway begin there. */
+    if (!placer->is_recalled)
+        placement_fill(request->route, &winner.placement, DEVICE_GPU);
+    const bool has_favourite = placer->is_recalled || request->route->from_gpu;
+    if (draw(placer, has_favourite ? &winner.placement : NULL, &ignored) < 0)
         placer->phase = PHASE_FIXED;
     else if (placer->is_recalled)
         contest_settle(&placer->contest, 0, winner.speed);
@@ -183,6 +187,12 @@ int placer_open(Placer **opened, const PlacerRequest *request, Placement *first,
     return 0;
 }
 
+bool placer_expects_gpu(const Placer *placer)
+{
+    return placer->phase != PHASE_FIXED && placer->has_looked_around && uses_gpu(placer, 0) &&
+           is_promising(placer, placer->is_recalled ? 0 : PROMISING);
+}
+
 static void give_up(Placer *placer, const FlnError *why)
 {
     log_notice(placer->request.context->log, "the chain %s, since the GPU could not be set up: %s",
@@ -211,7 +221,7 @@ static Clocks read_clocks(const Placer *placer)
          stage < timings->stages + timings->stage_count; stage++)
         if (stage->device == DEVICE_CPU)
             *(stage->is_ours ? &movable : &fixed) += stage->account.ns;
-    return (Clocks){seconds_of(now_ns()), seconds_of(placer->waited_ns - fixed), seconds_of(movable),
+    return (Clocks){seconds_of(now_ns()), seconds_of(placer->waited_ns), seconds_of(fixed), seconds_of(movable),
                     seconds_of(clock_ns(CLOCK_PROCESS_CPUTIME_ID))};
 }
 
@@ -256,8 +266,7 @@ void placer_start(Placer *placer, Engine *engine)
         return;
     placer->contest.holder = placer->running;
     placer->contest.entrants[0].is_tried &= placer->running == 0;
-    if (placer->has_looked_around && placer->running &&
-        is_promising(placer, placer->is_recalled ? 0 : PROMISING))
+    if (placer->running && placer_expects_gpu(placer))
         prepare(placer, 0);
 }
 
@@ -278,7 +287,7 @@ static bool has_time_to_gain(const Placer *placer, const Turn *turn)
                  startup = startup_seconds(placer);
     if (frames < 0 || (placer->request.starter->is_shared && !gpu_is_up(placer)))
         return true;
-    return left > 4 * SHORTEST_TURN && turn_could_save(turn) * (left - startup) > DISTURBANCE * startup;
+    return left > 4 * SHORTEST_TURN && contest_could_save(&placer->contest, turn) * (left - startup) > DISTURBANCE * startup;
 }
 
 static void look_for_challenger(Placer *placer, const Turn *turn, double now)
@@ -288,7 +297,9 @@ static void look_for_challenger(Placer *placer, const Turn *turn, double now)
     if (!placer->has_looked_around) {
         if (contest_next(&placer->contest, turn, age(placer, now)) < 0)
             return;
+        const Trend trend = placer->contest.trend;
         look_around(placer);
+        placer->contest.trend = trend;
         placer->contest.holder = placer->running;
         placer->contest.entrants[0].is_tried &= placer->running == 0;
     }
@@ -321,8 +332,8 @@ static const char *challenge(Placer *placer, double now)
         give_up(placer, &why);
         return NULL;
     }
-    if (placer->is_recalled && contest->challenger == 0 && !contest->has_drifted) {
-        contest_settle(contest, 0, contest->usual);
+    if (placer->is_recalled && contest->challenger == 0 && !contest->trend.has_drifted) {
+        contest_settle(contest, 0, contest->trend.speed);
         placer->phase = PHASE_MOVING;
         SAY(placer->verdict, "This placement was the fastest in an earlier job of this kind.");
         return "the fastest in an earlier job";
@@ -331,7 +342,7 @@ static const char *challenge(Placer *placer, double now)
     placer->phase = PHASE_TRYING;
     SAY(placer->verdict, "The job ended while %s and %s were taking turns.",
         LETTERS(placer, contest->holder), LETTERS(placer, contest->challenger));
-    return contest->has_drifted ? "a trial, since the job's speed has changed" : "a trial";
+    return contest->trend.has_drifted ? "a trial, since the job's speed has changed" : "a trial";
 }
 
 static const char *conclude(Placer *placer, int loser, Outcome outcome)
@@ -437,7 +448,7 @@ static void remember(const Placer *placer)
     const Contest *contest = &placer->contest;
     const JobKind kind = kind_of(placer);
     if (placer->has_judged)
-        remember_winner(&kind, &(Winner){placer->list.placements[contest->holder], contest->usual});
+        remember_winner(&kind, &(Winner){placer->list.placements[contest->holder], contest->trend.speed});
     /* The process's time is only this job's if no other runs in it. */
     const Clocks now = read_clocks(placer);
     const double chain = timings_seconds(request->context->timings, ACTIVITY_CPU_STAGES);

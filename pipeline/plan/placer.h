@@ -19,6 +19,8 @@ typedef struct PlacerRequest {
 
 /* Says where the job should begin. That is the CPU, unless the GPU is up or worth waiting for. */
 int placer_open(Placer **placer, const PlacerRequest *request, Placement *first, FlnError *error);
+/* Whether it will want the GPU as soon as the job runs. */
+bool placer_expects_gpu(const Placer *placer);
 /* The GPU could not be set up for `first`, which becomes the CPU for good. */
 void placer_do_without_gpu(Placer *placer, const FlnError *why, Placement *first);
 /* The engine has been opened in `first`. Close the placer before it. */

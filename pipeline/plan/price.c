@@ -95,5 +95,5 @@ double price_both_ways(const Ceilings *ceilings, double up, double down)
 {
     const double slowing =
         (ceilings->up[1].rate + ceilings->down[1].rate) / ceilings->both_ways_rate - 1;
-    return fmax(up, down) + fmin(up, down) * av_clipd(slowing, 0, 1);
+    return fmax(up, down) + fmin(up, down) * fmax(slowing, 0);
 }

@@ -18,6 +18,7 @@ typedef struct Winner {
     double speed; /* output frames a second */
 } Winner;
 
+/* If there is none, the placement is the given one. */
 bool recall_winner(const JobKind *kind, Winner *winner);
 void remember_winner(const JobKind *kind, const Winner *winner);
 

@@ -28,8 +28,11 @@ void shortlist_draw(Shortlist *list, Contest *contest, const Model *model, const
     /* Whether there is time to start the GPU is for the running job to say. */
     Model endless = *model;
     endless.workload.frames = 0;
-    Placement best = *given, cpu = *given, gpu = *given;
+    Placement best = *given, best_alone = *given, cpu = *given, gpu = *given;
     search_placement(&endless, &best, EXHAUSTIVE_STEPS / 2);
+    /* The codecs may well be faster than was guessed. */
+    endless.workload.decode_cost = endless.workload.encode_cost = 0;
+    search_placement(&endless, &best_alone, EXHAUSTIVE_STEPS / 2);
     placement_fill(model->route, &cpu, DEVICE_CPU);
     placement_fill(model->route, &gpu, DEVICE_GPU);
 
@@ -38,5 +41,6 @@ void shortlist_draw(Shortlist *list, Contest *contest, const Model *model, const
         add(list, contest, model, favourite);
     add(list, contest, model, &best);
     add(list, contest, model, &gpu);
+    add(list, contest, model, &best_alone);
     contest->holder = list->on_cpu = add(list, contest, model, &cpu);
 }

@@ -11,7 +11,8 @@ typedef struct Shortlist {
     int on_cpu; /* the one with every open step there */
 } Shortlist;
 
-/* The open steps all on the CPU, all on the GPU, and as the model likes best; and `favourite`, if
+/* The open steps all on the CPU, all on the GPU, and as the model likes best with and without
+ * the codecs; and `favourite`, if
  * there is one, which comes first. Starts the contest afresh, with the CPU as its holder. */
 void shortlist_draw(Shortlist *list, Contest *contest, const Model *model, const Placement *given,
                     const Placement *favourite);

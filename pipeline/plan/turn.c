@@ -5,6 +5,8 @@
 /* After a switch the decoder has frames in hand and the encoder has room, which flatters any. */
 static const double SETTLING = 0.04;
 static const double TICK = 1e-9; /* keeps divisions finite */
+/* A job that waits for the chain for less than this share of its time is held up elsewhere. */
+static const double HELD_UP = 0.6;
 enum { LEAST_BURSTS = 2 };
 
 void turn_restart(TurnTimer *timer, const Clocks *now)
@@ -52,9 +54,10 @@ Turn turn_result(const TurnTimer *timer, const Clocks *now)
 {
     const Clocks *from = &timer->from;
     const double wall = fmax(now->wall - from->wall, TICK), most = turn_most_speed(timer, now->wall);
+    const double waited = (now->waited - from->waited) / wall;
     return (Turn){now->wall - timer->begun,
                   has_enough_frames(timer) ? fmin(fitted_speed(timer), most) : most,
-                  (now->waited - from->waited) / wall,
+                  waited > HELD_UP ? fmax(waited - (now->fixed - from->fixed) / wall, 0) : 0,
                   (now->worked - from->worked) / wall / timer->cores,
                   (now->process - from->process) / wall / timer->cores};
 }

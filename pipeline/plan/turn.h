@@ -6,15 +6,16 @@
 /* Seconds, each from any origin. */
 typedef struct Clocks {
     double wall;
-    double waited;  /* by the caller, for the steps that can move */
-    double worked;  /* by the processor, on those steps */
+    double waited;  /* by the caller, for the chain */
+    double fixed;   /* of that, for the steps that cannot move */
+    double worked;  /* by the processor, on those that can */
     double process; /* by all of the process's threads */
 } Clocks;
 
 typedef struct Turn {
     double seconds;    /* all of it, from the switch on */
     double speed;      /* output frames a second */
-    double waiting;    /* the share of the time for which the job waited for the movable steps */
+    double waiting;    /* if the chain held the job up: the share of the time in its movable steps */
     double work, load; /* the share of all cores that those steps used, and that the process did */
 } Turn;
 

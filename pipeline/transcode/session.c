@@ -106,6 +106,13 @@ static int64_t end_within(const Output *output, int64_t length)
 static int inspect_footage(Session *session, FlnError *error)
 {
     const ChainSpec *spec = chain_spec(session->chain);
+    const AVCodecParameters *video = session->source.video.stream->codecpar;
+    const AVFrame like = {.width = video->width, .height = video->height, .format = video->format};
+    const ChainConfig *config = chain_config(session->chain);
+    if (footage_need(spec) && pix_fmt_is_native(like.format) && like.width > 0 && like.height > 0) {
+        const VideoFormat format = format_of_frame(&like, config->time_base, config->frame_rate);
+        chain_expect(session->chain, &format);
+    }
     const int has_looked =
         inspect_for_chain(&session->footage, &session->source, footage_need(spec), error);
     if (has_looked <= 0)
@@ -128,7 +135,6 @@ static int connect_chain(Session *session, FlnError *error)
     VideoEncoder *encoder = &session->output.video;
     TRY(open_decoder(session, encoder->track->in, error));
     TRY(imply_filters(session, encoder->track, error));
-    TRY(inspect_footage(session, error));
     ChainConfig *config = chain_config(session->chain);
     config->time_base = source->video.time_base;
     config->frame_rate = source->video.frame_rate;
@@ -145,7 +151,7 @@ static int connect_chain(Session *session, FlnError *error)
     const AVCodecContext *decoder = source->video.codec;
     config->workload = (Workload){frames, .input_is_pageable = !video_decoder_takes_memory(&source->video), .runs_alone = !session->request.has_company};
     codecs_describe(&config->workload, decoder->codec_id, decoder->hw_device_ctx, encoder->codec, &session->job->output_flags);
-    return 0;
+    return inspect_footage(session, error);
 }
 
 /* Goes back far enough for any sound or cue that is still running at the cut. */

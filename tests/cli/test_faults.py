@@ -172,16 +172,22 @@ class Faults(Case):
         self.assertEqual(self.framelane("-i", cut, "out.y4m").text.count("warning"), 1)
         self.assertEqual(self.frame_hashes("out.y4m"), self.frame_hashes(cut))
 
-    def test_the_planners_gpu_fails(self):
+    def test_the_gpu_that_auto_wants_fails(self):
         if "stand-in" not in str(self.document("devices")["gpus"]):
             self.skipTest("this needs the stand-in driver")
-        command = ["-i", "-", "-vf", "hqdn3d", "-f", "framemd5", "-"]
-        clip = HEADER + 2 * FRAME
+        command = ["-i", "-", "-vf", "nlmeans", "-y", "-f", "framemd5"]
         failing = {**os.environ, "FLN_STANDIN_FAIL": "1", "XDG_CACHE_HOME": str(self.folder)}
-        result = self.framelane(*command, input=clip, env=failing)
-        self.assertRegex(result.text, r"note: .*GPU could not be")
-        on_cpu = self.framelane("--place", "cpu", *command, input=clip)
-        self.assertEqual(result.stdout, on_cpu.stdout)
+        clip = HEADER
+        with open("log", "wb") as log, subprocess.Popen(
+                [FRAMELANE, *command, "auto"], stdin=subprocess.PIPE, stderr=log, env=failing) as run:
+            run.stdin.write(HEADER)
+            while "GPU could not be" not in Path("log").read_text() and len(clip) < 1 << 26:
+                run.stdin.write(FRAME)
+                clip += FRAME
+        self.assertEqual(run.returncode, 0)
+        self.assertIn("note: the chain runs on the CPU", Path("log").read_text())
+        self.framelane("--place", "cpu", *command, "cpu", input=clip)
+        self.assertEqual(Path("auto").read_text(), Path("cpu").read_text())
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from harness import FRAMELANE, NO_DRIVER, ROOT, Case, main
 
 PROFILES = ROOT / "samples/profiles"
 REPLAY = [sys.executable, ROOT / "scripts/check-planner", "--framelane", FRAMELANE, "--replay"]
+ALONE = ["--decoder", "none"]
 CHAIN = "bwdif=0,hqdn3d,unsharp,eq=contrast=1.1:saturation=1.2,scale=iw/2:-2"
 
 
@@ -29,7 +30,7 @@ class Plans(Case):
         self.assertTrue(all(stage["reason"].startswith(stage["name"]) for stage in plan["stages"]))
 
     def test_the_answer_flips_at_the_break_even_length(self):
-        job = ["--size", "1920x1080", "-vf", CHAIN, "--threads", 4]
+        job = ["--size", "1920x1080", "-vf", CHAIN, "--threads", 4, *ALONE]
         seconds = self.plan("h100-host", *job)["break_even"]["seconds"]
         short, long = (self.plan("h100-host", *job, "--duration", f"{seconds * factor:.3f}")
                        for factor in (0.8, 1.3))
@@ -38,7 +39,7 @@ class Plans(Case):
         self.assertIn("g", long["placement"])
 
     def test_the_answer_flips_at_the_break_even_size(self):
-        job = ["-vf", "eq=1.2:0:1.2", "--threads", 1]
+        job = ["-vf", "eq=1.2:0:1.2", "--threads", 1, *ALONE]
         flip = self.plan("h100-host", "--size", "1920x1080", *job)["break_even"]["sizes"][-1]
         for factor, expected in ((0.6, "c"), (1.5, "g")):
             size = f"{int(flip['width'] * factor)}x{int(flip['height'] * factor)}"
@@ -70,11 +71,87 @@ class Plans(Case):
         self.assertEqual(plain["predicted_fps"], best["predicted_fps"])
 
     def test_the_break_even_sizes_are_the_same_whichever_size_is_asked_about(self):
-        answers = [self.plan("h100-host", "--size", size, "-vf", "hqdn3d,eq=1.1", "--threads", 16)
+        answers = [self.plan("h100-host", "--size", size, "-vf", "hqdn3d,eq=1.1", "--threads", 16,
+                             *ALONE)
                    for size in ("256x144", "512x288", "2048x1152")]
         first, *others = (answer["break_even"]["sizes"] for answer in answers)
         self.assertTrue(first)
         self.assertEqual(others, [first, first])
+
+    def test_the_codecs_count_with_and_without_a_clip(self):
+        self.clip(size="320x240", sound=False)
+        job = ["-vf", "hqdn3d", "--duration", "1:00:00", "-c:v", "libx264"]
+        slow, fast = (self.plan("h100-host", "--size", "320x240", "-r", 25, *job, "-preset", preset)
+                      for preset in ("veryslow", "ultrafast"))
+        real = self.plan("h100-host", "-i", "in.mkv", *job, "-preset", "veryslow")
+        self.assertAlmostEqual(slow["predicted_seconds"] / real["predicted_seconds"], 1, 2)
+        self.assertGreater(slow["predicted_seconds"], 10 * fast["predicted_seconds"])
+        self.assertEqual((slow["job"]["decoder"], slow["job"]["encoder"]), ("h264", "libx264"))
+        self.assertEqual(slow["job"]["seconds_with_gpu"], slow["predicted_seconds"])
+        refused = self.framelane("plan", "--size", "64x48", "-vf", "eq", "-c:v", "ffv1", "-crf", 3,
+                                 status=2)
+        self.assertIn("-crf is not an option", refused.text)
+
+    def test_a_plan_ends_with_the_job_on_both_machines(self):
+        job = ["--size", "720x480", "--duration", "10:00", "-vf", "restore", "-c:v", "ffv1"]
+        text = self.framelane("plan", "--machine", PROFILES / "h100-host.json", *job).stdout.decode()
+        self.assertRegex(text.splitlines()[-1], "0:10:00 of video: .* without a GPU, and .* with it")
+        self.assertGreater(self.plan("h100-host", *job)["job"]["speedup"], 2)
+
+    def test_nvdec_is_planned_for_on_a_machine_that_is_not_at_hand(self):
+        self.clip()
+        for subject in (["-i", "in.mkv"], ["--size", "1920x1080"]):
+            job = [*subject, "-vf", "hqdn3d", "--place", "gpu"]
+            soft, hard = (self.document("plan", "--machine", PROFILES / "h100-host.json", *more, *job,
+                                        env=NO_DRIVER) for more in ([], ["-hwaccel", "cuda"]))
+            self.assertEqual([each["direction"] for each in hard["transfers"]], ["download"])
+            self.assertLess(hard["job"]["codec_ms"], soft["job"]["codec_ms"])
+            self.assertEqual(*(plan["job"]["seconds_without_gpu"] for plan in (soft, hard)))
+
+    def test_lists_and_what_ifs_give_a_row_each(self):
+        machines = f"{PROFILES / 'h100-host.json'},{PROFILES / 'desktop-rtx4060.json'}"
+        job = ["plan", "--machine", machines, "--size", "720x480,1920x1080", "--threads", "1,4", "-vf",
+               "eq=1.2", "--place", "gpu", "--set", "link=1GB/s,launch=50us", "--set", "link=2GB/s"]
+        rows = list(csv.DictReader(io.StringIO(self.framelane(*job, "--csv").stdout.decode())))
+        self.assertEqual(len({(row["machine"], row["size"], row["threads"], row["set"])
+                              for row in rows}), 16)
+        self.assertEqual([row["set"] for row in rows[:2]],
+                         ["link=1GB/s,launch=50us", "launch=50us,link=2GB/s"])
+        self.assertAlmostEqual(float(rows[1]["predicted_fps"]) / float(rows[0]["predicted_fps"]), 2, 1)
+        self.assertEqual(len(self.document(*job)["plans"]), 16)
+        self.assertEqual(self.framelane(*job).stdout.count(b"modelled, not measured"), 8)
+
+    def test_every_what_if_changes_the_answer(self):
+        job = ["--size", "720x480", "--duration", 60, "-vf", "hqdn3d,cas", "--place", "gc", "--without",
+               "overlap"]
+        usual = self.plan("h100-host", *job)["predicted_seconds"]
+        for setting in ("link=100MB/s", "latency=1ms", "launch=1ms", "copy=1ms", "startup=9s",
+                        "gpu=0.01x", "cpu=0.01x", "cores=1"):
+            self.assertGreater(self.plan("h100-host", *job, "--set", setting)["predicted_seconds"],
+                               2 * usual, setting)
+        for setting, words in (("lnik=4GB/s", "link"), ("link=4", "link=4GB/s"), ("cpu=-1x", "2x")):
+            self.assertIn(words, self.framelane("plan", "--machine", PROFILES / "h100-host.json", *job,
+                                                "--set", setting, status=2).text)
+
+    def test_every_figure_of_a_profile_counts_or_is_warned_of(self):
+        usual = json.loads((PROFILES / "h100-host.json").read_text())
+        job = ["plan", "--machine", "edited.json", "--size", "720x480", "--duration", 60, "--csv", "-vf",
+               "cas,hqdn3d,eq=2", "--place", "cgc", "--without", "none/overlap/all", *ALONE]
+
+        def answer(part, key, value):
+            Path("edited.json").write_text(json.dumps(usual | {part: usual[part] | {key: value}}))
+            return self.framelane(*job)
+
+        before = answer("cpu", "isa", usual["cpu"]["isa"])
+        self.assertEqual(before.text, "")
+        figures = [(part, key, value) for part in ("cpu", "gpu") for key, value in usual[part].items()
+                   if isinstance(value, float) and key not in ("threads", "stream_rate")]
+        self.assertGreater(len(figures), 20)
+        for part, key, value in figures:
+            worse = value / 1e4 if key.endswith(("rate", "bytes")) else value * 1e4 + 1
+            self.assertNotEqual(answer(part, key, worse).stdout, before.stdout, key)
+        self.assertIn('"pinned_up_rat", so that changes nothing. Did you mean "pinned_up_rate"',
+                      answer("gpu", "pinned_up_rat", 1e9).text)
 
     def test_a_replay_judges_a_choice_within_the_run_that_timed_it(self):
         def times(**speeds):
@@ -143,13 +220,44 @@ class WithoutGpu(Case):
                               for row in result["results"]}), 8)
         self.assertEqual(len({row["checksum"] for row in result["results"]}), 2)
         for row in result["results"]:
-            self.assertEqual((row["placement"], row["rank"]), ("cc", 1))
+            self.assertEqual(row["placement"], "cc")
             self.assertTrue(0 < row["fps_low"] <= row["fps"] <= row["fps_high"])
             self.assertGreater(row["predicted_fps"], 0)
+        for rivals in (result["results"][:4], result["results"][4:]):
+            self.assertEqual(rivals[0]["rank"], 1)
+            self.assertEqual(rivals, sorted(rivals, key=lambda row: (row["rank"], -row["fps"])))
         table = self.framelane(*job, "--csv", env=self.env).stdout.decode()
-        self.assertEqual(len(list(csv.DictReader(io.StringIO(table)))), 8)
+        self.assertEqual([(row["chain"], row["machine"]) for row in csv.DictReader(io.StringIO(table))],
+                         [("eq=1.2,negate", result["machine"]["cpu"]["name"])] * 8)
         refused = self.framelane(*job[:5], "--place", "gpu", env=self.env, status=1)
         self.assertIn("--place gpu", refused.text)
+
+    def test_bench_times_whole_jobs_and_leaves_no_file(self):
+        self.clip()
+        Path("out.mkv").write_text("mine")
+        Path("scratch").mkdir()
+        env = self.env | {"TMPDIR": str(self.folder / "scratch")}
+        job = ["bench", "-i", "in.mkv", "-vf", "eq=1.2", "--place", "cpu,auto", "--time", 0.1]
+        result = self.document(*job, "-c:v", "ffv1", "out.mkv", env=env)
+        self.assertTrue(result["whole_jobs"])
+        self.assertEqual({row["placement"] for row in result["results"]}, {"c", "auto"})
+        self.assertTrue(all(row["split"]["encode"] > 0 for row in result["results"]))
+        self.assertEqual((Path("out.mkv").read_text(), os.listdir("scratch")), ("mine", []))
+        self.assertIn("leave behind", self.framelane(*job, "out.m3u8", env=env, status=2).text)
+
+    def test_no_command_ignores_an_option_in_silence(self):
+        self.clip()
+        for command, ignored in (
+                (["devices", "--threads", 2, "-i", "in.mkv"], ["--threads", "-i"]),
+                (["stages", "-vf", "eq", "-crf", 3], ["-vf", "-crf"]),
+                (["inspect", "-hwaccel", "cuda", "-i", "in.mkv", "--place", "cpu"],
+                 ["--place", "-hwaccel"]),
+                (["preview", "-i", "in.mkv", "-vf", "eq", "--out", "p.png", "--threads", 1], []),
+                (["bench", "--size", "64x48", "-vf", "eq", "-c:v", "ffv1", "--time", 0.1], ["-c"]),
+                (["plan", "-i", "in.mkv", "-vf", "eq", "-an", "-progress", "p.txt"], ["-progress"]),
+                (["batch", "in.mkv", "-vf", "eq", "-crf", 30, "--threads", 1, "--out", "d"], [])):
+            self.assertEqual(re.findall(r"has ignored (\S+)\.", self.framelane(*command, env=self.env).text),
+                             ignored)
 
     def test_bench_refuses_a_chain_that_cannot_loop(self):
         for chain, why in (("loop=-1:3", "from one"), ("trim=end_frame=9", "ends the stream")):
@@ -180,6 +288,38 @@ class Transcodes(Case):
         events = json.loads(Path("t.json").read_text())["traceEvents"]
         self.assertLessEqual({"decode", "hqdn3d", "unsharp", "upload", "download", "encode"},
                              {event["name"] for event in events if event["ph"] == "X"})
+
+    def test_switches_by_hand_change_no_frame_and_are_shown(self):
+        self.need_gpu()
+        self.clip()
+        job = ["-i", "in.mkv", "-vf", "yadif,negate,hqdn3d", "-an", "-f", "framemd5"]
+        plain = self.framelane(*job, "-").stdout
+        result = self.framelane(*job, "--switch", "9:cpu", "--switch", "0:ccg", "--switch", "4:gpu",
+                                "--switch", "25:gpu", "--report", "r.json", "--trace", "t.json", "-")
+        self.assertEqual(result.stdout, plain)
+        report = json.loads(Path("r.json").read_text())
+        self.assertEqual([(each["frame"], each["placement"], each["reason"])
+                          for each in report["switches"]],
+                         [(0, "ccg", "asked for"), (4, "gcg", "asked for"), (9, "ccc", "asked for")])
+        self.assertEqual((report["placement"], report["counts"]["download"] > 0), ("ccc", True))
+        self.assertEqual([event["args"]["placement"] for event in
+                          json.loads(Path("t.json").read_text())["traceEvents"]
+                          if event["name"] == "switch"], ["ccg", "gcg", "ccc"])
+        self.assertIn("frame 4: to gcg, asked for", result.text)
+        self.assertIn("ended before frame 25", result.text)
+
+    def test_a_wrong_switch_is_refused_before_any_output(self):
+        self.clip()
+        for switches, words in ((["5"], "FRAME:LETTERS"), (["-1:cc"], "FRAME:LETTERS"),
+                                (["5:c"], "has 1 letters"), (["5:auto"], "takes cpu, gpu"),
+                                (["20:cg"], "libavfilter"), (["5:cc", "5:cpu"], "twice")):
+            refused = self.framelane("-i", "in.mkv", "-vf", "eq,negate", "out.mkv",
+                                     *(f"--switch={each}" for each in switches), status=2)
+            self.assertIn(words, refused.text)
+        env = os.environ | {"FLN_STANDIN_GPUS": "0", "CUDA_VISIBLE_DEVICES": ""}
+        self.assertIn("--switch gc", self.framelane("-i", "in.mkv", "-vf", "eq,negate", "--switch",
+                                                    "20:gc", "out.mkv", env=env, status=1).text)
+        self.assertEqual(os.listdir(), ["in.mkv"])
 
     def test_spans_of_one_row_never_overlap(self):
         self.need_gpu()
