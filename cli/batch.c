@@ -79,7 +79,8 @@ static int run_job(Batch *batch, Job *job, Result *result, FlnError *error)
     /* The next run does the file from its start, and could take a partial one for an output. */
     if (status >= 0)
         status = transcode_run(&(SessionRequest){job, entry->input, entry->output, NULL, &callbacks,
-                                                 &batch->starter, .drops_partial = true, .has_company = batch->jobs > 1,
+                                                 &batch->starter, .drops_partial = true,
+                                                 .has_company = batch->jobs > 1,
                                                  .on_member = {segments_note, &segments}},
                                NULL, error);
     return segments_close(&segments, status, error);
@@ -239,7 +240,8 @@ static int run_batch(Batch *batch, Job *job, FlnError *error)
     console_catch_signals();
     pthread_t threads[MAX_WORKERS];
     int started = 0, failure = 0;
-    while (started < batch->jobs && !(failure = pthread_create(&threads[started], NULL, work, batch)))
+    while (started < batch->jobs &&
+           !(failure = pthread_create(&threads[started], NULL, work, batch)))
         started++;
     if (!started)
         return check(error, AVERROR(failure), "start a thread");

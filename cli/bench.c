@@ -65,14 +65,14 @@ static json_t *describe(const Sweep *sweep, int index, int place, bool is_tied)
     settings_describe_without(timed_run->settings.without, without, sizeof without);
     json_t *row = json_pack(
         "{s:s,s:f,s:o,s:f,s:f,s:f,s:i,s:i,s:b,s:b,s:o,s:s,s:i,s:s,s:s,s:o,s:b}", "placement",
-        sweep->is_live[index] ? "auto" : letters, "fps", fps.median, "predicted_fps", json_number(sweep->predicted_fps[index]),
-        "fps_low", fps.low, "fps_high", fps.high, "spread", (fps.high - fps.low) / fps.median,
-        "runs", candidate->fps.count, "rank", place, "tie", is_tied, "planned",
-        sweep->is_planned[index], "size", json_sprintf("%dx%d", in->width, in->height), "pix_fmt",
-        av_get_pix_fmt_name(in->pix_fmt), "threads", timed_run->settings.threads, "isa",
-        isa_names[timed_run->settings.isa], "without", without, "checksum",
-        json_sprintf("x%016" PRIx64, candidate->checksum), "same_bytes",
-        has_same_bytes(sweep, candidate));
+        sweep->is_live[index] ? "auto" : letters, "fps", fps.median, "predicted_fps",
+        json_number(sweep->predicted_fps[index]), "fps_low", fps.low, "fps_high", fps.high,
+        "spread", (fps.high - fps.low) / fps.median, "runs", candidate->fps.count, "rank", place,
+        "tie", is_tied, "planned", sweep->is_planned[index], "size",
+        json_sprintf("%dx%d", in->width, in->height), "pix_fmt", av_get_pix_fmt_name(in->pix_fmt),
+        "threads", timed_run->settings.threads, "isa", isa_names[timed_run->settings.isa],
+        "without", without, "checksum", json_sprintf("x%016" PRIx64, candidate->checksum),
+        "same_bytes", has_same_bytes(sweep, candidate));
     if (sweep->times_whole_jobs)
         row = json_with(json_with(row, "checksum", json_string("")), "same_bytes", json_null());
     for (int i = 0; i < ACTIVITY_COUNT; i++) {
@@ -116,15 +116,17 @@ static void print_table(const json_t *rows)
         (void)snprintf(current, sizeof current, "%s %s, %s", json_text_at(row, "size"),
                        json_text_at(row, "pix_fmt"), json_text_at(row, "isa"));
         if (strcmp(heading, current) != 0)
-            printf("%s%s\n%56s ms a frame\nrank placement  threads       fps spread predicted     cpu "
-                   "kernels  launch  upload    down    wait\n",
-                   index ? "\n" : "", current, "");
+            printf(
+                "%s%s\n%56s ms a frame\nrank placement  threads       fps spread predicted     cpu "
+                "kernels  launch  upload    down    wait\n",
+                index ? "\n" : "", current, "");
         memcpy(heading, current, sizeof heading);
-        printf(
-            "%3.0f%c %-9s%c %7.0f %9.1f %5.1f%% %9.1f", json_number_at(row, "rank"),
-            json_is_true(json_object_get(row, "tie")) ? '=' : ' ', json_text_at(row, "placement"),
-            json_is_true(json_object_get(row, "planned")) ? '*' : ' ', json_number_at(row, "threads"), json_number_at(row, "fps"),
-            100 * json_number_at(row, "spread"), json_number_at(row, "predicted_fps"));
+        printf("%3.0f%c %-9s%c %7.0f %9.1f %5.1f%% %9.1f", json_number_at(row, "rank"),
+               json_is_true(json_object_get(row, "tie")) ? '=' : ' ',
+               json_text_at(row, "placement"),
+               json_is_true(json_object_get(row, "planned")) ? '*' : ' ',
+               json_number_at(row, "threads"), json_number_at(row, "fps"),
+               100 * json_number_at(row, "spread"), json_number_at(row, "predicted_fps"));
         for (int i = 0; i < ACTIVITY_COUNT; i++)
             if (i != ACTIVITY_HOST_COPIES)
                 printf(" %7.3f",
@@ -145,11 +147,14 @@ static void print_table(const json_t *rows)
 static int print_as_csv(const Sweep *sweep, json_t *rows, FlnError *error)
 {
     json_t *machine = machine_describe(), *row;
-    const json_t *gpu = json_array_get(json_object_get(machine, "gpus"), (size_t)sweep->job->settings.gpu);
-    const char *encoder = sweep->times_whole_jobs ? sweep->subject.output->video.codec->codec->name : "";
-    json_t *about = json_pack("{s:o,s:s,s:s,s:s}", "chain", json_text(job_chain(sweep->job)), "encoder", encoder, "machine",
-                              json_text_at(json_object_get(machine, "cpu"), "name"), "gpu",
-                              json_text_at(gpu, "name"));
+    const json_t *gpu =
+        json_array_get(json_object_get(machine, "gpus"), (size_t)sweep->job->settings.gpu);
+    const char *encoder =
+        sweep->times_whole_jobs ? sweep->subject.output->video.codec->codec->name : "";
+    json_t *about =
+        json_pack("{s:o,s:s,s:s,s:s}", "chain", json_text(job_chain(sweep->job)), "encoder",
+                  encoder, "machine", json_text_at(json_object_get(machine, "cpu"), "name"), "gpu",
+                  json_text_at(gpu, "name"));
     int status = machine && about ? 0 : fail_memory(error);
     size_t index;
     json_array_foreach(rows, index, row)
@@ -198,7 +203,8 @@ static int bench(Sweep *sweep, Job *job, FlnError *error)
     int64_t time = 0;
     TRY(job_own(job, "time") ? parse_time("--time", job_own(job, "time"), &time, error) : 0);
     TRY(sweep_open(sweep, job, error));
-    TRY(flags_check_used(&job->output_flags, "bench, which has an encoder only with -i and no --size", error));
+    TRY(flags_check_used(&job->output_flags,
+                         "bench, which has an encoder only with -i and no --size", error));
     if (sweep->is_subset)
         log_notice(&console_log,
                    "there are more than %d placements, so only the model's and those with one "
@@ -218,7 +224,8 @@ static int bench(Sweep *sweep, Job *job, FlnError *error)
         console_catch_signals();
         /* An open GPU would spare every run its start. */
         starter_close(&sweep->starter);
-        for (Flag *flag = job->output_flags.items; flag < job->output_flags.items + job->output_flags.count; flag++)
+        for (Flag *flag = job->output_flags.items;
+             flag < job->output_flags.items + job->output_flags.count; flag++)
             flag->is_used |= strcmp(flag->name, "progress") != 0;
     }
     TRY(comparison_run(comparison, error));
@@ -256,7 +263,8 @@ const Command bench_command = {
     "Usage: framelane bench (-i IN | --size WxH) -vf CHAIN [options] [OUT]\n"
     "\n"
     "Times a chain alone: twelve frames loop from host memory to host memory, transfers included.\n"
-    "With -i and an output or its options, such as -c:v, times whole jobs instead; OUT is not written.\n"
+    "With -i and an output or its options, such as -c:v, times whole jobs instead; OUT is not "
+    "written.\n"
     "  --place LIST       auto, cpu, gpu, letters, or all (up to 64 placements)\n"
     "  --size LIST        such as 720x480,1920x1080; with -i, the clip is scaled to each\n"
     "  --threads LIST     such as 1,2,4\n"

@@ -64,7 +64,8 @@ static int load_profile(Planning *planning, FlnError *error)
     planning->loaded_from = machine;
     if (!*threads)
         settings->threads = (int)planning->loaded.cpu.threads;
-    const int borrowed = calibrate_lavfi(&planning->loaded, planning->on_cpu.route, settings, error);
+    const int borrowed =
+        calibrate_lavfi(&planning->loaded, planning->on_cpu.route, settings, error);
     if (borrowed > 0 && !planning->has_borrowed)
         log_notice(&console_log, "libavfilter's filters and conversions are not in a profile, so "
                                  "they were timed on this machine.");
@@ -117,10 +118,12 @@ static int apply_what_ifs(Planning *planning, int combination, FlnError *error)
         if (!is_chosen[i])
             continue;
         const char *setting = planning->what_ifs.items[i];
-        av_strlcatf(planning->set, sizeof planning->set, "%s%s", *planning->set ? "," : "", setting);
+        av_strlcatf(planning->set, sizeof planning->set, "%s%s", *planning->set ? "," : "",
+                    setting);
         TRY(what_if_apply(setting, &planning->profile, error));
     }
-    if (!*planning->values[THREADS] && planning->profile.cpu.threads != planning->loaded.cpu.threads)
+    if (!*planning->values[THREADS] &&
+        planning->profile.cpu.threads != planning->loaded.cpu.threads)
         planning->settings.threads = (int)planning->profile.cpu.threads;
     return 0;
 }
@@ -132,14 +135,17 @@ static int prepare(Planning *planning, int combination, FlnError *error)
     bool demands_gpu;
     *settings = planning->job->settings;
     TRY(settings_set(settings, "without", planning->values[WITHOUT], error));
-    TRY(*planning->values[PLACE] ? settings_set(settings, "place", planning->values[PLACE], error) : 0);
+    TRY(*planning->values[PLACE] ? settings_set(settings, "place", planning->values[PLACE], error)
+                                 : 0);
     TRY(placement_check(chain_spec(subject->chain), settings, &demands_gpu, error));
     TRY(resolve(planning, &planning->on_cpu, false, error));
     TRY(load_profile(planning, error));
-    const bool uses_nvdec = subject->wants_nvdec && subject->suits_nvdec && planning->loaded.gpu.name[0];
+    const bool uses_nvdec =
+        subject->wants_nvdec && subject->suits_nvdec && planning->loaded.gpu.name[0];
     if (subject->wants_nvdec && !uses_nvdec && !json_array_size(planning->rows))
         log_notice(&console_log, "-hwaccel: the plan decodes in software, since %s.",
-                   subject->suits_nvdec ? "the machine has no GPU" : "NVDEC cannot take this video");
+                   subject->suits_nvdec ? "the machine has no GPU"
+                                        : "NVDEC cannot take this video");
     TRY(resolve(planning, &planning->asked, uses_nvdec, error));
     return apply_what_ifs(planning, combination, error);
 }
@@ -169,9 +175,11 @@ static json_t *describe_job(const Planning *planning, const Prediction *planned)
         return NULL;
     placement_fill(route, &cpu, DEVICE_CPU);
     model_predict(&model, &cpu, &alone);
-    const double frames = workload->frames > 0 ? workload->frames : AN_HOUR / clip_seconds(route, 1),
+    const double frames =
+                     workload->frames > 0 ? workload->frames : AN_HOUR / clip_seconds(route, 1),
                  without = frames * alone.period,
-                 with = planning->profile.gpu.name[0] ? planned->startup + frames * planned->period : NAN;
+                 with = planning->profile.gpu.name[0] ? planned->startup + frames * planned->period
+                                                      : NAN;
     const AVCodec *encoder = planning->subject.output->video.codec->codec;
     return json_pack("{s:s,s:s,s:o,s:b,s:b,s:o,s:o,s:o,s:o}", "decoder",
                      avcodec_get_name(planning->subject.decoder), "encoder",
@@ -193,11 +201,12 @@ static json_t *row_of(const Planning *planning, const json_t *plan)
         "{s:o,s:O,s:O,s:O,s:O,s:o,s:s,s:i,s:s,s:O,s:O,s:O,s:O}", "chain",
         json_text(job_chain(planning->job)), "machine", json_object_get(machine, "name"), "gpu",
         json_object_get(machine, "gpu"), "modelled", json_object_get(machine, "modelled"), "set",
-        json_object_get(plan, "set"), "size", json_sprintf("%dx%d", in->width, in->height), "pix_fmt",
-        av_get_pix_fmt_name(in->pix_fmt), "threads", planning->settings.threads, "without", without,
-        "placement", json_object_get(plan, "placement"), "predicted_fps",
+        json_object_get(plan, "set"), "size", json_sprintf("%dx%d", in->width, in->height),
+        "pix_fmt", av_get_pix_fmt_name(in->pix_fmt), "threads", planning->settings.threads,
+        "without", without, "placement", json_object_get(plan, "placement"), "predicted_fps",
         json_object_get(plan, "predicted_fps"), "predicted_job_fps",
-        json_object_get(plan, "predicted_job_fps"), "bottleneck", json_object_get(plan, "bottleneck"));
+        json_object_get(plan, "predicted_job_fps"), "bottleneck",
+        json_object_get(plan, "bottleneck"));
     return json_merged(row, json_incref(json_object_get(plan, "job")));
 }
 
@@ -215,7 +224,8 @@ static int add_plan(Planning *planning, int combination, FlnError *error)
     placement = given;
     search_placement(model, &placement, EXHAUSTIVE_STEPS);
     model_predict(model, &placement, &planned);
-    json_t *plan = json_with(explain_plan(model, &given, &placement), "set", json_text(planning->set));
+    json_t *plan =
+        json_with(explain_plan(model, &given, &placement), "set", json_text(planning->set));
     plan = json_with(plan, "job", describe_job(planning, &planned));
     if (planning->wants_details)
         plan = json_with(plan, "break_even", break_even_points(model, &given));
@@ -232,11 +242,13 @@ static int add_plan(Planning *planning, int combination, FlnError *error)
 
 static int print_plans(const Planning *planning, FlnError *error)
 {
-    json_t *only = json_array_size(planning->plans) == 1 ? json_array_get(planning->plans, 0) : NULL;
+    json_t *only =
+        json_array_size(planning->plans) == 1 ? json_array_get(planning->plans, 0) : NULL;
     if (job_own(planning->job, "json"))
-        return print_json(only ? json_incref(only)
-                               : json_merged(json_document(), json_pack("{s:s,s:O}", "kind", "plans",
-                                                                        "plans", planning->plans)),
+        return print_json(only
+                              ? json_incref(only)
+                              : json_merged(json_document(), json_pack("{s:s,s:O}", "kind", "plans",
+                                                                       "plans", planning->plans)),
                           error);
     if (job_own(planning->job, "csv"))
         return print_csv(planning->rows, error);
@@ -297,7 +309,8 @@ const Command plan_command = {
     "plan", "json,csv,strict,machine=,size=,duration=,threads=,without=,place=,set=,decoder=",
     "Usage: framelane plan (-i IN | --size WxH) -vf CHAIN [options] [OUT]\n"
     "\n"
-    "Says what would run where and why, and how long the whole job would take with and without the\n"
+    "Says what would run where and why, and how long the whole job would take with and without "
+    "the\n"
     "GPU. It takes a transcode's options, and writes nothing.\n"
     "  --size LIST       for a clip that is not at hand; -pix_fmt and -r describe it further\n"
     "  --decoder CODEC   and so does this; h264 by default, or none\n"

@@ -53,7 +53,8 @@ static void print_job(const json_t *job)
 {
     const char *encoder = json_text_at(job, "encoder");
     printf("\nThe codecs are %s and %s, at %.2f ms of a core a frame: %s.\n",
-           json_text_at(job, "decoder"), *encoder ? encoder : "no encoder (name an output, or -c:v)",
+           json_text_at(job, "decoder"),
+           *encoder ? encoder : "no encoder (name an output, or -c:v)",
            json_number_at(job, "codec_ms"),
            json_is_true(json_object_get(job, "codecs_measured")) ? "as an earlier job measured"
                                                                  : "a rough guess");
@@ -123,4 +124,3 @@ void print_plan(const json_t *plan)
         printf("\n%s\n", json_text_at(plan, "suggestion"));
     print_job(json_object_get(plan, "job"));
 }
-

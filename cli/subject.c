@@ -69,10 +69,13 @@ static int imagine_input(Subject *subject, FlnError *error)
 {
     const char *name = job_own(subject->job, "decoder");
     const bool is_free = name && !strcmp(name, "none");
-    const AVCodecDescriptor *codec = avcodec_descriptor_get_by_name(!name ? "h264" : is_free ? "rawvideo" : name);
+    const AVCodecDescriptor *codec = avcodec_descriptor_get_by_name(!name     ? "h264"
+                                                                    : is_free ? "rawvideo"
+                                                                              : name);
     if (!codec || codec->type != AVMEDIA_TYPE_VIDEO)
-        return fail_usage(error, "--decoder takes none, or a video codec such as h264 or mpeg2video, not \"%s\".",
-                          name);
+        return fail_usage(
+            error, "--decoder takes none, or a video codec such as h264 or mpeg2video, not \"%s\".",
+            name);
     AVFormatContext *input = subject->imagined = avformat_alloc_context();
     AVStream *stream = input ? avformat_new_stream(input, NULL) : NULL;
     if (!stream)
@@ -127,7 +130,8 @@ int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *start
     TRY(job->input ? open_clip(subject, name ? name : "-", starter, error)
                    : open_imagined(subject, size, name ? name : "-", starter, error));
     if (!subject->output->video.track)
-        return fail_usage(error, "no video would go through a chain, so there is nothing to place.");
+        return fail_usage(error,
+                          "no video would go through a chain, so there is nothing to place.");
     const int nvdec = job_wants_nvdec(job, error);
     TRY(nvdec);
     const AVCodec *decoder = avcodec_find_decoder(subject->decoder);

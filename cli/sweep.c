@@ -59,8 +59,9 @@ static bool asks_for_whole_jobs(Job *job)
     bool has_output = job->name_count;
     const Flags *flags = &job->output_flags;
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
-        has_output |= !flag->is_used && !flag_is_chain(flag) &&
-                      !av_match_name(flag->name, "pix_fmt,y,n,hide_banner,nostdin,nostats,progress");
+        has_output |=
+            !flag->is_used && !flag_is_chain(flag) &&
+            !av_match_name(flag->name, "pix_fmt,y,n,hide_banner,nostdin,nostats,progress");
     return has_output && job->input && !job_own(job, "size") && !job_own(job, "working-set");
 }
 
@@ -71,8 +72,9 @@ static int load_job(Sweep *sweep, FlnError *error)
     TRY(subject_open(&sweep->subject, job, NULL, &sweep->starter, error));
     const Muxer *muxer = &sweep->subject.output->muxer;
     if (muxer->container->oformat->flags & AVFMT_NOFILE && !muxer_is(muxer, "null"))
-        return fail_usage(error, "%s writes files of its own, which bench would leave behind. Time "
-                                 "the job with one output file, or -f null.",
+        return fail_usage(error,
+                          "%s writes files of its own, which bench would leave behind. Time "
+                          "the job with one output file, or -f null.",
                           muxer->container->oformat->name);
     return subject_resolve(&sweep->subject, "", false, &sweep->routes[sweep->size_count++],
                            &sweep->workload, error);
@@ -98,7 +100,7 @@ typedef struct CandidateGroup {
     const Model *model;
     const FrameLoop *frame_loop;
     Placement planned;
-    int first; /* of its candidates */
+    int first;    /* of its candidates */
     bool is_live; /* the next one is left to --place auto */
 } CandidateGroup;
 
@@ -107,7 +109,8 @@ static int enter(CandidateGroup *group, const Placement *placement, FlnError *er
     Sweep *sweep = group->sweep;
     Comparison *comparison = &sweep->comparison;
     for (int i = group->first; i < comparison->count; i++)
-        if (sweep->is_live[i] == group->is_live && placement_equals(&comparison->candidates[i].timed_run.placement, placement))
+        if (sweep->is_live[i] == group->is_live &&
+            placement_equals(&comparison->candidates[i].timed_run.placement, placement))
             return 0;
     if (comparison->count == MAX_CANDIDATES)
         return fail_usage(error, "that is more than %d combinations. Shorten a list.",
@@ -128,7 +131,7 @@ static int enter(CandidateGroup *group, const Placement *placement, FlnError *er
     return 0;
 }
 
-/* Where there are too many placements to time all: the planner's choice, and those with one run of
+/* Where there are too many placements to time all: the model's choice, and those with one run of
  * stages on the GPU, longest first. */
 static int enter_all(CandidateGroup *group, const Placement *given, FlnError *error)
 {

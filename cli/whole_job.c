@@ -14,12 +14,14 @@ int whole_job_limit(Job *job, FlnError *error)
 {
     static const char *const limits[] = {"t", "to", "frames"};
     if (is_standard_stream(job->input, STDIN_FILENO) || file_is_special(job->input))
-        return fail_usage(error, "bench reads a whole job's input many times, so it must be a file.");
+        return fail_usage(error,
+                          "bench reads a whole job's input many times, so it must be a file.");
     for (int i = 0; i < COUNT_OF(limits); i++)
         if (flags_get(&job->input_flags, limits[i], NULL, NULL) ||
             flags_get(&job->output_flags, limits[i], NULL, NULL))
             return 0;
-    log_notice(&console_log, "each run takes up to " USUAL_SECONDS " s of the input; -t changes that.");
+    log_notice(&console_log,
+               "each run takes up to " USUAL_SECONDS " s of the input; -t changes that.");
     return flags_add(&job->input_flags, &(Flag){"t", "", USUAL_SECONDS, true, true}, error);
 }
 
@@ -80,8 +82,8 @@ int whole_job_run(const Job *job, TimedRun *timed_run, bool is_live, double *fps
     if (!is_live && !av_match_name(own->settings.place, "cpu,gpu"))
         placement_letters(timed_run->route, &timed_run->placement, own->settings.place);
     own->has_files = false;
-    int status = (own->files = file_set_alloc()) ? folder_create_scratch(folder, error)
-                                                 : fail_memory(error);
+    int status =
+        (own->files = file_set_alloc()) ? folder_create_scratch(folder, error) : fail_memory(error);
     if (status >= 0) {
         status = run_in(folder, own, timed_run, fps, error);
         folder_remove(folder);

@@ -113,7 +113,8 @@ typedef struct StageClass {
     /* Optional: a setting from 0 to 65535 that changes from frame to frame, for FrameFacts.level.
      * `number` counts the stage's input frames, and `pts` may be AV_NOPTS_VALUE. */
     int (*frame_level)(const Stage *stage, int64_t number, int64_t pts);
-    /* With state_size: copies the state from the layout that `device` uses to plain C's, or back. */
+    /* With state_size: copies the state from the layout that `device` uses to plain C's, or back.
+     */
     void (*convert_state)(const Stage *stage, Device device, void *own, void *plain, bool to_plain);
     /* Lists the kernels that compute a batch of frames on the GPU, in order. */
     void (*describe_launches)(const Stage *stage, LaunchList *list);

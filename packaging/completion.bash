@@ -39,7 +39,7 @@ _framelane()
     elif [[ $word == -* ]]; then
         choices=$("$1" help "$command" | _framelane_options)
         if [[ $command == batch || $command == plan ]]; then # they take a transcode's too
-            choices+=" $("$1" help | _framelane_options | grep -vxE -e '-i|--(part|report|trace|version)')"
+            choices+=" $("$1" help | _framelane_options | grep -vxE -e '-i|--(part|report|switch|trace|version)')"
         fi
     fi
     [[ $word == *,* ]] && prefix=${word%,*},

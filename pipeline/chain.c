@@ -293,7 +293,8 @@ static int check_started(const FlnChain *chain, FlnError *error)
 int fln_chain_plan(FlnChain *chain, char **json, FlnError *error)
 {
     TRY(check_started(chain, error));
-    return json_to_text(json_with(chain_plan(chain), "switches", json_incref(chain->placing.made)), json, error);
+    return json_to_text(json_with(chain_plan(chain), "switches", json_incref(chain->placing.made)),
+                        json, error);
 }
 
 int fln_chain_timings(FlnChain *chain, char **json, FlnError *error)

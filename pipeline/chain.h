@@ -12,7 +12,7 @@ typedef struct ChainConfig {
     GpuStarter *starter; /* to share with others, or NULL */
     DryRun dry_run;
     const StageClass *const *extra_classes; /* as in RouteRequest */
-    const Switch *switches; /* as in Placing */
+    const Switch *switches;                 /* as in Placing */
     int switch_count;
 
     /* May be set through chain_config() until the first frame. */
@@ -53,5 +53,6 @@ const Route *chain_route(const FlnChain *chain);
 json_t *chain_plan(const FlnChain *chain);
 /* Those that were made so far, as a borrowed array. */
 json_t *chain_switches(const FlnChain *chain);
-/* Where the decoder should put frames so that the chain need not copy them. A switch may change it. */
+/* Where the decoder should put frames so that the chain need not copy them. A switch may change it.
+ */
 Allocator chain_input_allocator(const FlnChain *chain);

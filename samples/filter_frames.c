@@ -47,7 +47,7 @@ int main(void)
     AVDictionary *options = NULL;
     AVFrame *frame = av_frame_alloc();
     char *timings = NULL;
-    /* The length tells the planner that this clip is too short to start a GPU for. */
+    /* The length says that this clip is too short to start a GPU for. */
     const int failed = !frame || av_dict_set(&options, "duration", "2", 0) < 0 ||
                        fln_chain_open(&chain, "denoise,resize=50%", options, NULL, &error) < 0 ||
                        filter(chain, frame, &error) < 0 ||

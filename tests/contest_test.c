@@ -25,8 +25,12 @@ typedef struct Simulation {
 
 static Simulation simulation_of(Way gpu, Way cpu, double codecs)
 {
-    return (Simulation){{gpu, cpu}, codecs, 1, 1,
-                        {{{1e9, 0}, {1e9, 1}}, 2, .holder = CPU}, .running = CPU,
+    return (Simulation){{gpu, cpu},
+                        codecs,
+                        1,
+                        1,
+                        {{{1e9, 0}, {1e9, 1}}, 2, .holder = CPU},
+                        .running = CPU,
                         .random = test_seed()};
 }
 
@@ -153,7 +157,8 @@ static void a_turn_sees_through_bursts(void **state)
     /* 100 frames a second. The first burst comes at once, and the last has only begun. */
     for (int frame = 0; frame <= 4 * BURST; frame++)
         turn_count(&timer, (frame - frame % BURST) / 100.0);
-    const Turn turn = turn_result(&timer, &(Clocks){0.64, .waited = 0.6, .fixed = 0.28, .worked = 1.28});
+    const Turn turn =
+        turn_result(&timer, &(Clocks){0.64, .waited = 0.6, .fixed = 0.28, .worked = 1.28});
     assert_true(fabs(turn.speed - 100) < 6);
     assert_true(fabs(turn.waiting - 0.5) < 1e-9 && fabs(turn.work - 0.5) < 1e-9);
 }

@@ -30,13 +30,14 @@ static int set_up(void **state)
     FlnError error;
     const Settings settings = settings_default();
     assert_true(folder_create_scratch(folder, &error) >= 0 && !setenv("XDG_CACHE_HOME", folder, 1));
-    assert_true(profile_load(&profile, FLN_SOURCE_DIR "/samples/profiles/h100-host.json", NULL, &error) >= 0);
+    assert_true(profile_load(&profile, FLN_SOURCE_DIR "/samples/profiles/h100-host.json", NULL,
+                             &error) >= 0);
     for (StageCost *cost = profile.stages; cost < profile.stages + profile.stage_count; cost++)
         cost->cpu_small = cost->cpu_cached = 1e-10;
     profile.gpu.startup = 1000;
     assert_true(profile_cache_path(path, &settings) && profile_save(&profile, path, &error) >= 0);
-    in = clip_generate((ClipRecipe){128, 96, AV_PIX_FMT_YUV420P, 7, PATTERN_NATURAL, SCAN_TOP_FIRST,
-                                    test_seed()});
+    in = clip_generate(
+        (ClipRecipe){128, 96, AV_PIX_FMT_YUV420P, 7, PATTERN_NATURAL, SCAN_TOP_FIRST, test_seed()});
     return 0;
 }
 
@@ -52,7 +53,8 @@ static void describe(FlnChain *chain, Result *result)
     assert_non_null(plan);
     av_strlcpy(result->placement, json_text_at(plan, "placement"), sizeof result->placement);
     av_strlcpy(result->reason, json_text_at(plan, "reason"), sizeof result->reason);
-    av_strlcpy(result->first_switch, json_text_at(json_array_get(chain_switches(chain), 0), "reason"),
+    av_strlcpy(result->first_switch,
+               json_text_at(json_array_get(chain_switches(chain), 0), "reason"),
                sizeof result->first_switch);
     json_decref(plan);
 }
@@ -67,8 +69,9 @@ static void feed(FlnChain *chain, bool is_end, Result *result)
     int status = fln_chain_send(chain, is_end ? NULL : frame, &error);
     while (status >= 0 && (status = fln_chain_receive(chain, frame, &error)) >= 0)
         for (int y = 0; y < frame->height; y++)
-            result->sum = av_adler32_update(result->sum, frame->data[0] + (ptrdiff_t)y * frame->linesize[0],
-                                             (size_t)frame->width);
+            result->sum =
+                av_adler32_update(result->sum, frame->data[0] + (ptrdiff_t)y * frame->linesize[0],
+                                  (size_t)frame->width);
     if (status != (is_end ? AVERROR_EOF : AVERROR(EAGAIN)))
         fail_msg("%s", error.message);
     av_frame_free(&frame);
@@ -133,7 +136,8 @@ static void a_damaged_memory_costs_only_the_trial(void **state)
     char path[PATH_MAX];
     FlnError error;
     static const char damaged[] = "{\"format\":1,\"kind\":\"measurements\",\"entries\":[3";
-    assert_true(cache_path(path, "measured.json") && file_write(path, damaged, strlen(damaged), &error) >= 0);
+    assert_true(cache_path(path, "measured.json") &&
+                file_write(path, damaged, strlen(damaged), &error) >= 0);
     assert_string_equal(run("auto", 0, "own frames").first_switch, "a trial");
     set_in_every_entry("devices", json_string("g"));
     assert_string_equal(run("auto", 0, "taking turns").first_switch, "a trial");

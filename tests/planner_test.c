@@ -34,7 +34,8 @@ static const Model *set_up(int machine, const char *chain, int width, int thread
     FlnError error;
     route_close(&fixture.route);
     fixture.given = (Placement){0};
-    if (profile_load(&fixture.profile, path, NULL, &error) < 0 || spec_parse(&spec, chain, &error) < 0 ||
+    if (profile_load(&fixture.profile, path, NULL, &error) < 0 ||
+        spec_parse(&spec, chain, &error) < 0 ||
         route_open(&fixture.route,
                    &(RouteRequest){&spec, .in = frame_loop_format(width, width / 32 * 18,
                                                                   AV_PIX_FMT_YUV420P, true)},
@@ -345,7 +346,7 @@ static void passes_agree_on_medians_but_on_the_best_arithmetic(void **state)
     assert_true(agreed.stages[1].cpu_cached == 1 && agreed.scaling[1].computing == 3);
 }
 
-static void the_built_in_profile_has_figures_for_every_stage(void **state)
+static void the_built_in_profile_prices_a_stage_that_it_lacks(void **state)
 {
     (void)state;
     const Settings settings = set_up(0, "cas", 640, 1, (Workload){0})->settings;
@@ -372,7 +373,7 @@ int main(void)
         cmocka_unit_test(calibration_sees_whether_frames_are_padded),
         cmocka_unit_test(calibration_waits_for_a_filter_that_drops_frames),
         cmocka_unit_test(memory_costs_more_after_the_gpu),
-        cmocka_unit_test(the_built_in_profile_has_figures_for_every_stage),
+        cmocka_unit_test(the_built_in_profile_prices_a_stage_that_it_lacks),
         cmocka_unit_test(a_small_cache_is_soon_outgrown),
         cmocka_unit_test(a_profile_may_lack_the_rates_of_cached_and_cold_frames),
         cmocka_unit_test(passes_agree_on_medians_but_on_the_best_arithmetic)};

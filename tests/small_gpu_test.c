@@ -36,7 +36,7 @@ static ChainConfig config_for(char notices[NOTICES])
                          .frame_rate = {25, 1}};
 }
 
-/* A machine whose CPU is so slow that the planner always wants the GPU. */
+/* A machine whose CPU is so slow that auto always wants the GPU. */
 static int set_up(void **state)
 {
     (void)state;

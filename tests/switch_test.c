@@ -8,7 +8,7 @@
 
 typedef struct Script {
     const char *chain, *options;
-    const char *first;                      /* placement */
+    const char *first;                    /* placement */
     const char *changes[MAX_CLIP_FRAMES]; /* before each frame, or NULL */
 } Script;
 
@@ -109,8 +109,9 @@ static void assert_unchanged(const Script *script, const Clip *in, const Referen
 
 static Clip make_clip(int width, int height, bool deep, int count)
 {
-    return clip_generate((ClipRecipe){width, height, deep ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P,
-                                      count, PATTERN_NATURAL, SCAN_TOP_FIRST, test_seed()});
+    return clip_generate((ClipRecipe){width, height,
+                                      deep ? AV_PIX_FMT_YUV420P10 : AV_PIX_FMT_YUV420P, count,
+                                      PATTERN_NATURAL, SCAN_TOP_FIRST, test_seed()});
 }
 
 static void switch_at_every_frame(const char *chain, const Clip *in)
@@ -163,13 +164,14 @@ static void every_stage_that_carries_something_is_switched(void **state)
     for (const StageClass *const *class = stage_classes; *class; class ++) {
         Stage *stage;
         FlnError error;
-        if (stage_open(&stage, *class, (*class)->typical ? (*class)->typical[0] : "", &format, ISA_C,
-                       &error) < 0)
+        if (stage_open(&stage, *class, (*class)->typical ? (*class)->typical[0] : "", &format,
+                       ISA_C, &error) < 0)
             fail_msg("%s", error.message);
         bool is_listed = false;
         for (int i = 0; i < COUNT_OF(carriers); i++)
             is_listed |= strstr(carriers[i].chain, (*class)->name) != NULL;
-        const bool carries = stage->state_size || stage_reads_neighbours(stage) || stage->counts_frames;
+        const bool carries =
+            stage->state_size || stage_reads_neighbours(stage) || stage->counts_frames;
         if (carries && !is_listed)
             fail_msg("%s is not among the chains that are switched", (*class)->name);
         checked += carries;
@@ -210,8 +212,8 @@ static void random_switches_change_nothing(void **state)
         {"restore=fast", "?", 28},
         {"mcdeinterlace=mode=0,mcdenoise", "??", 10},
     };
-    static const char *const options[] = {"threads=1", "threads=3", "without=fuse", "without=resident",
-                                          "without=overlap", "without=all"};
+    static const char *const options[] = {"threads=1",        "threads=3",       "without=fuse",
+                                          "without=resident", "without=overlap", "without=all"};
     uint32_t random = test_seed();
     for (int i = 0; i < COUNT_OF(chains); i++) {
         Clip in = make_clip(24, 16, i % 2, chains[i].frames);
@@ -223,7 +225,8 @@ static void random_switches_change_nothing(void **state)
             const unsigned rarity = 2 + random_next(&random) % (unsigned)(in.count / 3);
             for (int at = 0; at < in.count; at++) {
                 for (int k = 0; chains[i].letters[k]; k++)
-                    letters[at][k] = chains[i].letters[k] == '?' && random_next(&random) % 3 ? 'g' : 'c';
+                    letters[at][k] =
+                        chains[i].letters[k] == '?' && random_next(&random) % 3 ? 'g' : 'c';
                 script.changes[at] = at && random_next(&random) % rarity == 0 ? letters[at] : NULL;
             }
             assert_unchanged(&script, &in, &reference);

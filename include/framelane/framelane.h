@@ -77,8 +77,8 @@ FLN_API int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error);
 FLN_API int fln_chain_receive(FlnChain *chain, AVFrame *frame, FlnError *error);
 
 /* Moves the stages before the next frame that is sent, and changes no byte. `place` is cpu, gpu, or
- * a c or g for each stage, and ends any placing by trial. After a failure the chain goes on where it
- * was. AVERROR(EAGAIN) means that an earlier switch is waiting for frames to be received. */
+ * a c or g for each stage, and ends any placing by trial. After a failure the chain goes on where
+ * it was. AVERROR(EAGAIN) means that an earlier switch is waiting for frames to be received. */
 FLN_API int fln_chain_switch(FlnChain *chain, const char *place, FlnError *error);
 
 /* What runs where, and where the time has gone so far, as JSON documents to be released with

@@ -35,7 +35,8 @@ static int run(const Comparison *comparison, Pinned *pinned, FlnError *error)
 {
     const int64_t start = now_ns();
     for (Candidate *candidate = comparison->candidates;
-         !comparison->run_whole && candidate < comparison->candidates + comparison->count; candidate++) {
+         !comparison->run_whole && candidate < comparison->candidates + comparison->count;
+         candidate++) {
         TRY(lend_frame_loop(candidate, pinned, error));
         TRY(timed_run_checksum(&candidate->timed_run, &candidate->checksum, error));
         TRY(comparison->between ? comparison->between(comparison->opaque, 0, error) : 0);

@@ -21,8 +21,8 @@ void engine_close(Engine **engine);
 
 /* ---- Changing the placement between two frames ---- */
 
-/* Opens what another placement needs, and disturbs nothing if that fails. One other thread at a time
- * may call it while the engine runs. `gpu` and `reserves_memory` are as in Context. */
+/* Opens what another placement needs, and disturbs nothing if that fails. One other thread at a
+ * time may call it while the engine runs. `gpu` and `reserves_memory` are as in Context. */
 int engine_prepare(Engine *engine, const Placement *placement, Gpu *gpu, bool reserves_memory,
                    Layout **layout, FlnError *error);
 /* From here on there is no room, and engine_take() gives all that needs no more input before it

@@ -1,4 +1,4 @@
-/* Cuts a placed route into segments. The engine opens them, and the planner prices them. */
+/* Cuts a placed route into segments. The engine opens them, and the cost model prices them. */
 #pragma once
 
 #include "pipeline/engine/segment.h"

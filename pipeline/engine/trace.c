@@ -50,7 +50,8 @@ int trace_gpu_row(TraceRow row, int group)
 
 static void name_track(Trace *trace, int track)
 {
-    static const char *const names[] = {"", "decode", "chain", "encode", "GPU upload", "GPU compute", "GPU download", "placement"};
+    static const char *const names[] = {"",           "decode",      "chain",        "encode",
+                                        "GPU upload", "GPU compute", "GPU download", "placement"};
     (void)fprintf(trace->file,
                   ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\","
                   "\"args\":{\"name\":\"",
@@ -88,8 +89,8 @@ static void put_span(Trace *trace, int track, const char *name, const char *plac
     put_microseconds(trace->file, "ts", start - trace->origin);
     put_microseconds(trace->file, "dur", end - start);
     if (placement)
-        (void)fprintf(trace->file, ",\"args\":{\"placement\":\"%s\",\"reason\":\"%s\"}",
-                      placement, reason);
+        (void)fprintf(trace->file, ",\"args\":{\"placement\":\"%s\",\"reason\":\"%s\"}", placement,
+                      reason);
     (void)fputc('}', trace->file);
     pthread_mutex_unlock(&trace->lock);
 }

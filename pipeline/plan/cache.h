@@ -20,7 +20,8 @@ bool cache_describe_machine(char text[MACHINE_TEXT], const Settings *settings);
  * only time, and a GPU that cannot be used is left out. */
 int profile_of_this_machine(Profile *profile, const Route *route, const Settings *settings,
                             GpuStarter *starter, const Log *log, FlnError *error);
-/* The same without measuring. Leaves `profile` alone if the cache lacks one of the route's stages. */
+/* The same without measuring. Leaves `profile` alone if the cache lacks one of the route's stages.
+ */
 void profile_take_from_cache(Profile *profile, const Route *route, const Settings *settings);
 /* Where this machine's profile is kept. False if there is no such place. */
 bool profile_cache_path(char path[PATH_MAX], const Settings *settings);

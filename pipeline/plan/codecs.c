@@ -20,13 +20,12 @@ static double look_up(const Guess *guesses, const char *name)
 
 static double decoder_pixel_cost(enum AVCodecID decoder, bool is_nvdec)
 {
-    static const Guess nanoseconds[] = {{"none", 0}, {"rawvideo", 0.2},
+    static const Guess nanoseconds[] = {{"none", 0},
+                                        {"rawvideo", 0.2},
                                         {"mpeg1video,mpeg2video,mpeg4,dvvideo", 1},
                                         {"ffv1,jpeg2000", 20},
                                         {NULL, 3}};
-    return is_nvdec
-               ? 0.1e-9
-               : 1e-9 * look_up(nanoseconds, avcodec_get_name(decoder));
+    return is_nvdec ? 0.1e-9 : 1e-9 * look_up(nanoseconds, avcodec_get_name(decoder));
 }
 
 static double encoder_pixel_cost(const AVCodecContext *encoder)

@@ -10,7 +10,8 @@ enum { MOST_PAIRS = sizeof LEADS / sizeof *LEADS };
 static const double CLEAR_LEAD = 1.6;
 /* Losers' turns may take this share of the job's time, or these seconds if that is more. */
 static const double BUDGET_SHARE = 0.02, LEAST_BUDGET = 2;
-/* So many turns in a row, this much faster or slower, are a drift. Each false alarm asks for more. */
+/* So many turns in a row, this much faster or slower, are a drift. Each false alarm asks for more.
+ */
 static const double DRIFT = 1.25, DRIFT_STEP = 0.15;
 enum { DRIFT_TURNS = 3, TREND_TURNS = 8, MOST_FALSE_ALARMS = 3 };
 
@@ -24,7 +25,8 @@ static double tie(void)
 /* The movable steps' share of the cores that the job can get. */
 static double share_of_cores(const Contest *contest, const Turn *turn)
 {
-    return contest->trend.is_crowded ? turn->work / fmax(turn->load, turn->work + 1e-9) : turn->work;
+    return contest->trend.is_crowded ? turn->work / fmax(turn->load, turn->work + 1e-9)
+                                     : turn->work;
 }
 
 /* Work on cores that would otherwise be idle costs the job nothing. */
@@ -38,18 +40,25 @@ void contest_watch(Contest *contest, const Turn *turn)
 {
     Trend *trend = &contest->trend;
     const double limit = DRIFT + DRIFT_STEP * fmin(trend->false_alarms, MOST_FALSE_ALARMS);
-    const int way = trend->turns ? (turn->speed > trend->speed * limit) -
-                                       (turn->speed < trend->speed / limit)
-                                 : 0;
+    const int way =
+        trend->turns ? (turn->speed > trend->speed * limit) - (turn->speed < trend->speed / limit)
+                     : 0;
     trend->odd_turns = way * trend->odd_turns > 0 ? trend->odd_turns + way : way;
     if (!way && trend->turns < TREND_TURNS) {
         trend->speed += (turn->speed - trend->speed) / ++trend->turns;
         trend->load = fmax(trend->load, turn->load);
     }
-    if (abs(trend->odd_turns) < DRIFT_TURNS)
+    /* A harder scene takes more of the processor, not less, so this needs less proof. */
+    const bool has_lost_cores = way < 0 && turn->load < trend->load / DRIFT;
+    if (abs(trend->odd_turns) < DRIFT_TURNS - has_lost_cores)
         return;
-    *trend = (Trend){turn->speed, turn->load, 1, 0, trend->false_alarms, true,
-                     way < 0 && (trend->is_crowded || turn->load < trend->load / DRIFT)};
+    *trend = (Trend){turn->speed,
+                     turn->load,
+                     1,
+                     0,
+                     trend->false_alarms,
+                     true,
+                     has_lost_cores || (way < 0 && trend->is_crowded)};
     for (int i = 0; i < contest->count; i++)
         contest->entrants[i].is_tried = false;
 }
@@ -117,8 +126,9 @@ static Outcome declare(Contest *contest, int side, Outcome outcome)
     contest->entrants[contest->holder].is_tried = true;
     contest->entrants[contest->challenger].is_tried = true;
     const Trend *trend = &contest->trend;
-    contest->trend = (Trend){speed_of(contest, side), .turns = 1, .is_crowded = trend->is_crowded,
-                             .false_alarms = side == HOLDER ? trend->false_alarms + trend->has_drifted : 0};
+    contest->trend =
+        (Trend){speed_of(contest, side), .turns = 1, .is_crowded = trend->is_crowded,
+                .false_alarms = side == HOLDER ? trend->false_alarms + trend->has_drifted : 0};
     if (side == CHALLENGER)
         contest->holder = contest->challenger;
     return outcome;
@@ -127,8 +137,9 @@ static Outcome declare(Contest *contest, int side, Outcome outcome)
 Outcome contest_judge(Contest *contest, bool is_challengers, const Turn *turn, double elapsed)
 {
     Score *score = &contest->scores[is_challengers];
-    *score = (Score){score->log_speeds + log(turn->speed), score->could_save + contest_could_save(contest, turn), score->seconds + turn->seconds,
-                     score->turns + 1};
+    *score = (Score){score->log_speeds + log(turn->speed),
+                     score->could_save + contest_could_save(contest, turn),
+                     score->seconds + turn->seconds, score->turns + 1};
     const double ratio = contest_ratio(contest);
     const bool challenger_is_freer = is_freer(contest, contest->challenger);
     /* A challenger only loses to a later turn. The holder's earlier one may have been flattered by

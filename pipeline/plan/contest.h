@@ -33,9 +33,9 @@ typedef struct Trend {
 typedef struct Contest {
     Entrant entrants[MAX_ENTRANTS];
     int count;
-    int holder;     /* the placement that runs, or that the challenger has to beat */
-    int challenger; /* while there is one */
-    double before;  /* the holder's speed before the challenger's first turn, or 0 */
+    int holder;      /* the placement that runs, or that the challenger has to beat */
+    int challenger;  /* while there is one */
+    double before;   /* the holder's speed before the challenger's first turn, or 0 */
     Score scores[2]; /* the holder's and the challenger's */
     double spent;    /* seconds, in the turns of losers */
     Trend trend;

@@ -227,7 +227,8 @@ void model_predict(const Model *model, const Placement *placement, Prediction *p
     *prediction = (Prediction){0};
     double *load = prediction->load;
     prediction->chain_period = time_in_chain(model, placement, prediction);
-    prediction->codec_work = model->scale * codec_seconds(&model->workload, route) / (1 + profile->codec_speedup);
+    prediction->codec_work =
+        model->scale * codec_seconds(&model->workload, route) / (1 + profile->codec_speedup);
     if (prediction->codec_work > 0)
         load[RESOURCE_CORES] = (prediction->chain_work + prediction->codec_work) /
                                profile_scaling(profile, profile->cpu.threads).computing;

@@ -35,7 +35,7 @@ typedef struct Transit {
 typedef struct Prediction {
     double load[RESOURCE_COUNT];
     Resource bottleneck;
-    double chain_period, period; /* without and with the codecs */
+    double chain_period, period;   /* without and with the codecs */
     double chain_work, codec_work; /* of one core */
     double startup;
     double seconds;                 /* the whole job, or one frame of an endless one */

@@ -18,7 +18,8 @@
 static const double TURN_SHARE = 0.002, SHORTEST_TURN = 0.15, LONGEST_TURN = 1;
 /* The GPU starts with the job, without waiting for a turn, if the model promises this share. */
 static const double PROMISING = 0.12;
-/* What starting the GPU beside a running job costs it, as a share of the time that the start takes. */
+/* What starting the GPU beside a running job costs it, as a share of the time that the start takes.
+ */
 static const double DISTURBANCE = 0.5;
 /* A job that was shorter than this says too little about its codecs. */
 static const double TELLING_SECONDS = 2;
@@ -125,7 +126,8 @@ static bool gpu_is_up(const Placer *placer)
 /* Whoever shares the GPU with other jobs starts it for them too. */
 static double startup_seconds(const Placer *placer)
 {
-    return gpu_is_up(placer) || placer->request.starter->is_shared ? 0 : placer->profile.gpu.startup;
+    return gpu_is_up(placer) || placer->request.starter->is_shared ? 0
+                                                                   : placer->profile.gpu.startup;
 }
 
 /* By the model: what the first entrant would save the job, in seconds and as a share. */
@@ -221,8 +223,8 @@ static Clocks read_clocks(const Placer *placer)
          stage < timings->stages + timings->stage_count; stage++)
         if (stage->device == DEVICE_CPU)
             *(stage->is_ours ? &movable : &fixed) += stage->account.ns;
-    return (Clocks){seconds_of(now_ns()), seconds_of(placer->waited_ns), seconds_of(fixed), seconds_of(movable),
-                    seconds_of(clock_ns(CLOCK_PROCESS_CPUTIME_ID))};
+    return (Clocks){seconds_of(now_ns()), seconds_of(placer->waited_ns), seconds_of(fixed),
+                    seconds_of(movable), seconds_of(clock_ns(CLOCK_PROCESS_CPUTIME_ID))};
 }
 
 static double age(const Placer *placer, double now)
@@ -244,8 +246,8 @@ static void restart_turn(Placer *placer)
 
 static void begin_turn(Placer *placer, double now, bool follows_switch)
 {
-    placer->timer = (TurnTimer){engine_burst(placer->engine), (int)fmax(placer->profile.cpu.threads, 1), now,
-                                !follows_switch};
+    placer->timer = (TurnTimer){engine_burst(placer->engine),
+                                (int)fmax(placer->profile.cpu.threads, 1), now, !follows_switch};
     restart_turn(placer);
 }
 
@@ -287,7 +289,8 @@ static bool has_time_to_gain(const Placer *placer, const Turn *turn)
                  startup = startup_seconds(placer);
     if (frames < 0 || (placer->request.starter->is_shared && !gpu_is_up(placer)))
         return true;
-    return left > 4 * SHORTEST_TURN && contest_could_save(&placer->contest, turn) * (left - startup) > DISTURBANCE * startup;
+    return left > 4 * SHORTEST_TURN &&
+           contest_could_save(&placer->contest, turn) * (left - startup) > DISTURBANCE * startup;
 }
 
 static void look_for_challenger(Placer *placer, const Turn *turn, double now)
@@ -353,7 +356,8 @@ static const char *conclude(Placer *placer, int loser, Outcome outcome)
         SAY(placer->reason, "%d%% faster than %s",
             (int)fmin(100 * (fmax(ratio, 1 / ratio) - 1) + 0.5, 1e6), LETTERS(placer, loser));
     else
-        SAY(placer->reason, "no slower than %s, and easier on the processor", LETTERS(placer, loser));
+        SAY(placer->reason, "no slower than %s, and easier on the processor",
+            LETTERS(placer, loser));
     SAY(placer->verdict, "On this job's own frames, %s was %s.", LETTERS(placer, contest->holder),
         placer->reason);
     placer->has_judged = true;
@@ -448,7 +452,8 @@ static void remember(const Placer *placer)
     const Contest *contest = &placer->contest;
     const JobKind kind = kind_of(placer);
     if (placer->has_judged)
-        remember_winner(&kind, &(Winner){placer->list.placements[contest->holder], contest->trend.speed});
+        remember_winner(&kind,
+                        &(Winner){placer->list.placements[contest->holder], contest->trend.speed});
     /* The process's time is only this job's if no other runs in it. */
     const Clocks now = read_clocks(placer);
     const double chain = timings_seconds(request->context->timings, ACTIVITY_CPU_STAGES);

@@ -25,8 +25,9 @@ static int read_wish(const Placing *placing, const char *place, Wish *wish, FlnE
                           place);
     wish->settings.place_option = "--switch";
     TRY(placement_check(placing->spec, &wish->settings, &wish->demands_gpu, error));
-    return placing->route ? placement_given(placing->route, &wish->settings, &wish->placement, error)
-                          : 0;
+    return placing->route
+               ? placement_given(placing->route, &wish->settings, &wish->placement, error)
+               : 0;
 }
 
 static int get_gpu(Placing *placing, const Settings *blamed, FlnError *error)
@@ -203,9 +204,9 @@ static int record_switch(Placing *placing, FlnError *error)
     placement_letters(placing->route, engine_placement(placing->engine), letters);
     trace_switch(placing->context.timings->trace, letters, placing->reason, placing->paused_at,
                  now_ns());
-    json_t *record = json_pack("{s:I,s:s,s:s,s:f}", "frame", (json_int_t)placing->frames, "placement",
-                               letters, "reason", placing->reason, "seconds",
-                               seconds_since(placing->paused_at));
+    json_t *record =
+        json_pack("{s:I,s:s,s:s,s:f}", "frame", (json_int_t)placing->frames, "placement", letters,
+                  "reason", placing->reason, "seconds", seconds_since(placing->paused_at));
     return json_array_append_new(placing->made, record) ? fail_memory(error) : 0;
 }
 
@@ -214,7 +215,8 @@ static int finish_switch(Placing *placing, FlnError *error)
     TRY(engine_switch(placing->engine, placing->next, error));
     if (engine_gpu(placing->engine)) {
         placing->context.gpu = engine_gpu(placing->engine);
-        placing->has_used_gpu |= placement_uses_gpu(placing->route, engine_placement(placing->engine));
+        placing->has_used_gpu |=
+            placement_uses_gpu(placing->route, engine_placement(placing->engine));
     }
     TRY(record_switch(placing, error));
     layout_close(&placing->by_hand);

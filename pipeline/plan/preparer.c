@@ -7,8 +7,8 @@ static void *prepare(void *opaque)
     Gpu *gpu = NULL;
     int status = preparer->starter ? starter_get(preparer->starter, &gpu, error) : 0;
     if (status >= 0)
-        status = engine_prepare(preparer->engine, &preparer->placement, gpu, true, &preparer->layout,
-                                error);
+        status = engine_prepare(preparer->engine, &preparer->placement, gpu, true,
+                                &preparer->layout, error);
     if (gpu && status < 0)
         spares_free(&gpu->spares);
     preparer->gpu = gpu ? gpu : preparer->gpu;

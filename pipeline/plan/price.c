@@ -43,7 +43,8 @@ static double bytes_moved(const Stage *stage)
 {
     size_t bytes = 0;
     for (int plane = 0; plane < stage->out.planes; plane++)
-        bytes += stage->rows[plane] ? plane_bytes(&stage->out, plane) * (2U - stage->only_looks) : 0;
+        bytes +=
+            stage->rows[plane] ? plane_bytes(&stage->out, plane) * (2U - stage->only_looks) : 0;
     return (double)bytes;
 }
 
@@ -62,8 +63,9 @@ static int price_stage(StepCost *cost, const Profile *profile, const Stage *stag
     /* Whatever was measured, no kernel beats the GPU's own ceilings. */
     const Ceilings *ceilings = &profile->gpu.ceilings;
     if (profile->gpu.name[0])
-        cost->gpu = fmax(cost->gpu, frames * fmax(operations / ceilings->operation_rate,
-                                                  scale * bytes_moved(stage) / ceilings->memory_rate));
+        cost->gpu =
+            fmax(cost->gpu, frames * fmax(operations / ceilings->operation_rate,
+                                          scale * bytes_moved(stage) / ceilings->memory_rate));
     return cost->launches = count_launches(stage, error);
 }
 

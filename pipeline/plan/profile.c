@@ -83,7 +83,7 @@ bool profile_stage(const Profile *profile, const Stage *stage, StageCost *cost)
     const char *const names[] = {stage->class->name, stage->class->priced_like, profile->stand_in};
     for (int i = 0; i < COUNT_OF(names); i++)
         if (names[i] && (find_cost(profile, stage, names[i], false, cost) ||
-            find_cost(profile, stage, names[i], true, cost)))
+                         find_cost(profile, stage, names[i], true, cost)))
             return true;
     return false;
 }

@@ -1,5 +1,5 @@
 /* What a machine costs, as measured or as modelled. Times are seconds and rates are bytes a second.
- * docs/placement.md describes the saved form. */
+ * docs/planning.md describes the saved form. */
 #pragma once
 
 #include "base/json.h"
@@ -86,7 +86,7 @@ typedef struct Profile {
     int scaling_count, stage_count, lavfi_count;
 
     /* Not saved. */
-    const char *stand_in;  /* the stage that prices any which it lacks, or NULL */
+    const char *stand_in; /* the stage that prices any which it lacks, or NULL */
     double codec_speedup; /* beyond 1, against a workload's figures */
 } Profile;
 

@@ -222,10 +222,12 @@ static void warn_of_keys(json_t *object, const Member *members, const char *path
     }
 }
 
-static void warn_of_unread(const Profile *profile, json_t *document, const char *path, const Log *log)
+static void warn_of_unread(const Profile *profile, json_t *document, const char *path,
+                           const Log *log)
 {
-    static const Member top[] = {{"format"}, {"kind"}, {"name"}, {"modelled"}, {"derivation"}, {"cpu"},
-                                 {"gpu"}, {"scaling"}, {"stages"}, {"foreign"}, {0}};
+    static const Member top[] = {{"format"},     {"kind"},    {"name"}, {"modelled"},
+                                 {"derivation"}, {"cpu"},     {"gpu"},  {"scaling"},
+                                 {"stages"},     {"foreign"}, {0}};
     warn_of_keys(document, top, path, "a profile", log);
     warn_of_keys(json_object_get(document, "cpu"), cpu_members, path, "cpu", log);
     warn_of_keys(json_object_get(document, "gpu"), gpu_members, path, "gpu", log);

@@ -20,7 +20,8 @@ enum { LIFETIME = 7 * 24 * 3600, MOST_ENTRIES = 256, KEY_TEXT = 17 };
 static void describe_format(AVBPrint *text, const VideoFormat *format)
 {
     av_bprintf(text, " %dx%d %s %d/%d", format->width, format->height,
-               av_get_pix_fmt_name(format->pix_fmt), format->frame_rate.num, format->frame_rate.den);
+               av_get_pix_fmt_name(format->pix_fmt), format->frame_rate.num,
+               format->frame_rate.den);
 }
 
 /* The file has only hashes, since chains and file names are the user's own business. Without a
@@ -88,8 +89,8 @@ static void remember(const char *key, json_t *entry)
         if (later-- < MOST_ENTRIES && is_fresh(value) && strcmp(other, key) != 0)
             kept = json_with(kept, other, json_incref(value));
     kept = json_with(kept, key, json_with(entry, "time", json_integer(time(NULL))));
-    json_t *document =
-        json_merged(json_document(), json_pack("{s:s,s:o}", "kind", "measurements", "entries", kept));
+    json_t *document = json_merged(json_document(),
+                                   json_pack("{s:s,s:o}", "kind", "measurements", "entries", kept));
     FlnError ignored;
     if (document && *path && cache_create())
         json_save(document, path, &ignored);
@@ -118,7 +119,8 @@ void remember_winner(const JobKind *kind, const Winner *winner)
     for (int i = 0; i < kind->route->count; i++)
         devices[i] = device_name(winner->placement.devices[i])[0];
     if (make_key(key, kind->route, kind->workload, kind))
-        remember(key, json_pack("{s:s,s:o}", "devices", devices, "speed", json_number(winner->speed)));
+        remember(key,
+                 json_pack("{s:s,s:o}", "devices", devices, "speed", json_number(winner->speed)));
 }
 
 void recall_codecs(Workload *workload, const Route *route)

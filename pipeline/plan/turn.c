@@ -45,15 +45,17 @@ double turn_most_speed(const TurnTimer *timer, double now)
 
 static double fitted_speed(const TurnTimer *timer)
 {
-    const double period = (timer->count * timer->sum_product - timer->sum_time * timer->sum_number) /
-                          (timer->count * timer->sum_square - timer->sum_number * timer->sum_number);
+    const double period =
+        (timer->count * timer->sum_product - timer->sum_time * timer->sum_number) /
+        (timer->count * timer->sum_square - timer->sum_number * timer->sum_number);
     return 1 / fmax(period, TICK);
 }
 
 Turn turn_result(const TurnTimer *timer, const Clocks *now)
 {
     const Clocks *from = &timer->from;
-    const double wall = fmax(now->wall - from->wall, TICK), most = turn_most_speed(timer, now->wall);
+    const double wall = fmax(now->wall - from->wall, TICK),
+                 most = turn_most_speed(timer, now->wall);
     const double waited = (now->waited - from->waited) / wall;
     return (Turn){now->wall - timer->begun,
                   has_enough_frames(timer) ? fmin(fitted_speed(timer), most) : most,

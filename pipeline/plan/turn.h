@@ -13,9 +13,9 @@ typedef struct Clocks {
 } Clocks;
 
 typedef struct Turn {
-    double seconds;    /* all of it, from the switch on */
-    double speed;      /* output frames a second */
-    double waiting;    /* if the chain held the job up: the share of the time in its movable steps */
+    double seconds; /* all of it, from the switch on */
+    double speed;   /* output frames a second */
+    double waiting; /* if the chain held the job up: the share of the time in its movable steps */
     double work, load; /* the share of all cores that those steps used, and that the process did */
 } Turn;
 

@@ -86,10 +86,10 @@ static const struct Figure {
     void (*set)(Profile *profile, double value);
     bool needs_gpu;
 } figures[] = {
-    {"link", "4GB/s", rates, set_link, true},     {"latency", "10us", times, set_latency, true},
-    {"launch", "50us", times, set_launch, true},  {"copy", "20us", times, set_copy, true},
-    {"startup", "2s", times, set_startup, true},  {"gpu", "0.25x", factors, speed_gpu_up, true},
-    {"cpu", "2x", factors, speed_cpu_up},         {"cores", "8", counts, set_cores},
+    {"link", "4GB/s", rates, set_link, true},    {"latency", "10us", times, set_latency, true},
+    {"launch", "50us", times, set_launch, true}, {"copy", "20us", times, set_copy, true},
+    {"startup", "2s", times, set_startup, true}, {"gpu", "0.25x", factors, speed_gpu_up, true},
+    {"cpu", "2x", factors, speed_cpu_up},        {"cores", "8", counts, set_cores},
 };
 
 /* 0 if it is not a positive number with one of the units. */

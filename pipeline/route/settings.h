@@ -23,7 +23,7 @@ typedef struct Settings {
     int gpu;
     int threads;
     Isa isa;
-    unsigned without; /* Optimisation bits */
+    unsigned without;         /* Optimisation bits */
     const char *place_option; /* what messages call `place`; NULL for --place */
 } Settings;
 

@@ -41,14 +41,14 @@ static json_t *summarise(const Session *session, const RunFacts *facts)
         busy = json_with(busy, roles[role], json_number(seconds_of(facts->busy[role])));
         slowest = facts->busy[role] > facts->busy[slowest] ? role : slowest;
     }
-    json_t *report = json_pack("{s:s,s:o,s:o,s:b,s:s,s:I,s:I,s:f,s:f,s:o,s:s,s:o,s:O}", "kind",
-                               "report", "input", json_text(session->output.request.input_name),
-                               "output", json_text(session->output.request.name), "already_done",
-                               facts->was_finished, "placement", json_text_at(plan, "placement"),
-                               "frames_in", (json_int_t)session->source.frames, "frames",
-                               (json_int_t)session->output.video.frames, "seconds", seconds, "fps",
-                               (double)session->source.frames / seconds, "busy", busy, "bottleneck",
-                               roles[slowest], "plan", plan, "switches", chain_switches(session->chain));
+    json_t *report = json_pack(
+        "{s:s,s:o,s:o,s:b,s:s,s:I,s:I,s:f,s:f,s:o,s:s,s:o,s:O}", "kind", "report", "input",
+        json_text(session->output.request.input_name), "output",
+        json_text(session->output.request.name), "already_done", facts->was_finished, "placement",
+        json_text_at(plan, "placement"), "frames_in", (json_int_t)session->source.frames, "frames",
+        (json_int_t)session->output.video.frames, "seconds", seconds, "fps",
+        (double)session->source.frames / seconds, "busy", busy, "bottleneck", roles[slowest],
+        "plan", plan, "switches", chain_switches(session->chain));
     report = json_merged(json_merged(json_document(), report), timings_json(timings, 1));
     json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(facts->busy[ROLE_DECODE]),
                                "encode", seconds_of(facts->busy[ROLE_ENCODE]));

@@ -33,9 +33,13 @@ int session_create(Session **created, const SessionRequest *request, FlnError *e
         (Log){request->callbacks ? *request->callbacks : (FlnCallbacks){0}, job_own(job, "strict")};
     session->own_starter = starter_for(job->settings.gpu);
     TRY(job_switches(job, &session->switches, &session->switch_count, error));
-    const ChainConfig config = {job_chain(job), job->settings, session->log,
+    const ChainConfig config = {job_chain(job),
+                                job->settings,
+                                session->log,
                                 request->starter ? request->starter : &session->own_starter,
-                                request->dry_run, .switches = session->switches, .switch_count = session->switch_count};
+                                request->dry_run,
+                                .switches = session->switches,
+                                .switch_count = session->switch_count};
     TRY(chain_open(&session->chain, &config, error));
     const int nvdec = job_wants_nvdec(job, error);
     TRY(nvdec);
@@ -149,8 +153,11 @@ static int connect_chain(Session *session, FlnError *error)
     if (encoder->frame_limit < INT64_MAX && (!length || frames > (double)encoder->frame_limit))
         frames = (double)encoder->frame_limit;
     const AVCodecContext *decoder = source->video.codec;
-    config->workload = (Workload){frames, .input_is_pageable = !video_decoder_takes_memory(&source->video), .runs_alone = !session->request.has_company};
-    codecs_describe(&config->workload, decoder->codec_id, decoder->hw_device_ctx, encoder->codec, &session->job->output_flags);
+    config->workload =
+        (Workload){frames, .input_is_pageable = !video_decoder_takes_memory(&source->video),
+                   .runs_alone = !session->request.has_company};
+    codecs_describe(&config->workload, decoder->codec_id, decoder->hw_device_ctx, encoder->codec,
+                    &session->job->output_flags);
     return inspect_footage(session, error);
 }
 

@@ -14,11 +14,11 @@ typedef struct SessionRequest {
     const FlnCallbacks *callbacks;
     GpuStarter *starter; /* to share with other sessions, or NULL */
     DryRun dry_run;
-    bool drops_partial;   /* after an interruption */
-    MemberHook on_member; /* as in Destination */
+    bool drops_partial;       /* after an interruption */
+    MemberHook on_member;     /* as in Destination */
     bool decodes_in_software; /* whatever -hwaccel says */
-    bool has_company;     /* other jobs run in this process at the same time */
-    FILE **stats;         /* as in RunReport, or NULL */
+    bool has_company;         /* other jobs run in this process at the same time */
+    FILE **stats;             /* as in RunReport, or NULL */
 } SessionRequest;
 
 typedef struct Session {

@@ -390,7 +390,9 @@ static int conclude(Run *run, json_t **report, FlnError *error)
     if (!run->facts.was_finished) {
         const size_t made = json_array_size(chain_switches(session->chain));
         if (made < (size_t)session->switch_count)
-            log_warning(&session->log, "the chain ended before frame %" PRId64 ", so --switch did nothing from there on.",
+            log_warning(&session->log,
+                        "the chain ended before frame %" PRId64
+                        ", so --switch did nothing from there on.",
                         session->switches[made].frame);
         TRY(source_report_damage(&session->source, output_damage(&session->output), error));
         TRY(muxer_finish(&session->output.muxer, false, error));

@@ -138,7 +138,8 @@ Clip run_poisoned(const Stage *stage, const Clip *in, uint32_t seed)
     FramePool pool;
     FlnError error;
     Window window = {stage};
-    AVBufferPool *sides = stage->side_size ? buffer_pool_open(stage->side_size, (Allocator){0}) : NULL;
+    AVBufferPool *sides =
+        stage->side_size ? buffer_pool_open(stage->side_size, (Allocator){0}) : NULL;
     void *state = poisoned(stage->state_size, &seed);
     assert_true(pool_open(&pool, &stage->out, (Allocator){0}, &error) >= 0);
     assert_true(sides || !stage->side_size);

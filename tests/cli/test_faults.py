@@ -178,8 +178,12 @@ class Faults(Case):
         command = ["-i", "-", "-vf", "nlmeans", "-y", "-f", "framemd5"]
         failing = {**os.environ, "FLN_STANDIN_FAIL": "1", "XDG_CACHE_HOME": str(self.folder)}
         clip = HEADER
-        with open("log", "wb") as log, subprocess.Popen(
-                [FRAMELANE, *command, "auto"], stdin=subprocess.PIPE, stderr=log, env=failing) as run:
+        with (
+            open("log", "wb") as log,
+            subprocess.Popen(
+                [FRAMELANE, *command, "auto"], stdin=subprocess.PIPE, stderr=log, env=failing
+            ) as run,
+        ):
             run.stdin.write(HEADER)
             while "GPU could not be" not in Path("log").read_text() and len(clip) < 1 << 26:
                 run.stdin.write(FRAME)

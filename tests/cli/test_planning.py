@@ -94,49 +94,109 @@ class Plans(Case):
 
     def test_a_plan_ends_with_the_job_on_both_machines(self):
         job = ["--size", "720x480", "--duration", "10:00", "-vf", "restore", "-c:v", "ffv1"]
-        text = self.framelane("plan", "--machine", PROFILES / "h100-host.json", *job).stdout.decode()
-        self.assertRegex(text.splitlines()[-1], "0:10:00 of video: .* without a GPU, and .* with it")
+        text = self.framelane(
+            "plan", "--machine", PROFILES / "h100-host.json", *job
+        ).stdout.decode()
+        self.assertRegex(
+            text.splitlines()[-1], "0:10:00 of video: .* without a GPU, and .* with it"
+        )
         self.assertGreater(self.plan("h100-host", *job)["job"]["speedup"], 2)
 
     def test_nvdec_is_planned_for_on_a_machine_that_is_not_at_hand(self):
         self.clip()
         for subject in (["-i", "in.mkv"], ["--size", "1920x1080"]):
             job = [*subject, "-vf", "hqdn3d", "--place", "gpu"]
-            soft, hard = (self.document("plan", "--machine", PROFILES / "h100-host.json", *more, *job,
-                                        env=NO_DRIVER) for more in ([], ["-hwaccel", "cuda"]))
+            soft, hard = (
+                self.document(
+                    "plan", "--machine", PROFILES / "h100-host.json", *more, *job, env=NO_DRIVER
+                )
+                for more in ([], ["-hwaccel", "cuda"])
+            )
             self.assertEqual([each["direction"] for each in hard["transfers"]], ["download"])
             self.assertLess(hard["job"]["codec_ms"], soft["job"]["codec_ms"])
             self.assertEqual(*(plan["job"]["seconds_without_gpu"] for plan in (soft, hard)))
 
     def test_lists_and_what_ifs_give_a_row_each(self):
         machines = f"{PROFILES / 'h100-host.json'},{PROFILES / 'desktop-rtx4060.json'}"
-        job = ["plan", "--machine", machines, "--size", "720x480,1920x1080", "--threads", "1,4", "-vf",
-               "eq=1.2", "--place", "gpu", "--set", "link=1GB/s,launch=50us", "--set", "link=2GB/s"]
+        job = [
+            "plan",
+            "--machine",
+            machines,
+            "--size",
+            "720x480,1920x1080",
+            "--threads",
+            "1,4",
+            "-vf",
+            "eq=1.2",
+            "--place",
+            "gpu",
+            "--set",
+            "link=1GB/s,launch=50us",
+            "--set",
+            "link=2GB/s",
+        ]
         rows = list(csv.DictReader(io.StringIO(self.framelane(*job, "--csv").stdout.decode())))
         self.assertEqual(len({(row["machine"], row["size"], row["threads"], row["set"])
                               for row in rows}), 16)
         self.assertEqual([row["set"] for row in rows[:2]],
                          ["link=1GB/s,launch=50us", "launch=50us,link=2GB/s"])
-        self.assertAlmostEqual(float(rows[1]["predicted_fps"]) / float(rows[0]["predicted_fps"]), 2, 1)
+        self.assertAlmostEqual(
+            float(rows[1]["predicted_fps"]) / float(rows[0]["predicted_fps"]), 2, 1
+        )
         self.assertEqual(len(self.document(*job)["plans"]), 16)
         self.assertEqual(self.framelane(*job).stdout.count(b"modelled, not measured"), 8)
 
     def test_every_what_if_changes_the_answer(self):
-        job = ["--size", "720x480", "--duration", 60, "-vf", "hqdn3d,cas", "--place", "gc", "--without",
-               "overlap"]
+        job = [
+            "--size",
+            "720x480",
+            "--duration",
+            60,
+            "-vf",
+            "hqdn3d,cas",
+            "--place",
+            "gc",
+            "--without",
+            "overlap",
+        ]
         usual = self.plan("h100-host", *job)["predicted_seconds"]
         for setting in ("link=100MB/s", "latency=1ms", "launch=1ms", "copy=1ms", "startup=9s",
                         "gpu=0.01x", "cpu=0.01x", "cores=1"):
             self.assertGreater(self.plan("h100-host", *job, "--set", setting)["predicted_seconds"],
                                2 * usual, setting)
         for setting, words in (("lnik=4GB/s", "link"), ("link=4", "link=4GB/s"), ("cpu=-1x", "2x")):
-            self.assertIn(words, self.framelane("plan", "--machine", PROFILES / "h100-host.json", *job,
-                                                "--set", setting, status=2).text)
+            self.assertIn(
+                words,
+                self.framelane(
+                    "plan",
+                    "--machine",
+                    PROFILES / "h100-host.json",
+                    *job,
+                    "--set",
+                    setting,
+                    status=2,
+                ).text,
+            )
 
     def test_every_figure_of_a_profile_counts_or_is_warned_of(self):
         usual = json.loads((PROFILES / "h100-host.json").read_text())
-        job = ["plan", "--machine", "edited.json", "--size", "720x480", "--duration", 60, "--csv", "-vf",
-               "cas,hqdn3d,eq=2", "--place", "cgc", "--without", "none/overlap/all", *ALONE]
+        job = [
+            "plan",
+            "--machine",
+            "edited.json",
+            "--size",
+            "720x480",
+            "--duration",
+            60,
+            "--csv",
+            "-vf",
+            "cas,hqdn3d,eq=2",
+            "--place",
+            "cgc",
+            "--without",
+            "none/overlap/all",
+            *ALONE,
+        ]
 
         def answer(part, key, value):
             Path("edited.json").write_text(json.dumps(usual | {part: usual[part] | {key: value}}))
@@ -144,8 +204,12 @@ class Plans(Case):
 
         before = answer("cpu", "isa", usual["cpu"]["isa"])
         self.assertEqual(before.text, "")
-        figures = [(part, key, value) for part in ("cpu", "gpu") for key, value in usual[part].items()
-                   if isinstance(value, float) and key not in ("threads", "stream_rate")]
+        figures = [
+            (part, key, value)
+            for part in ("cpu", "gpu")
+            for key, value in usual[part].items()
+            if isinstance(value, float) and key not in ("threads", "stream_rate")
+        ]
         self.assertGreater(len(figures), 20)
         for part, key, value in figures:
             worse = value / 1e4 if key.endswith(("rate", "bytes")) else value * 1e4 + 1
@@ -227,8 +291,10 @@ class WithoutGpu(Case):
             self.assertEqual(rivals[0]["rank"], 1)
             self.assertEqual(rivals, sorted(rivals, key=lambda row: (row["rank"], -row["fps"])))
         table = self.framelane(*job, "--csv", env=self.env).stdout.decode()
-        self.assertEqual([(row["chain"], row["machine"]) for row in csv.DictReader(io.StringIO(table))],
-                         [("eq=1.2,negate", result["machine"]["cpu"]["name"])] * 8)
+        self.assertEqual(
+            [(row["chain"], row["machine"]) for row in csv.DictReader(io.StringIO(table))],
+            [("eq=1.2,negate", result["machine"]["cpu"]["name"])] * 8,
+        )
         refused = self.framelane(*job[:5], "--place", "gpu", env=self.env, status=1)
         self.assertIn("--place gpu", refused.text)
 
@@ -256,8 +322,10 @@ class WithoutGpu(Case):
                 (["bench", "--size", "64x48", "-vf", "eq", "-c:v", "ffv1", "--time", 0.1], ["-c"]),
                 (["plan", "-i", "in.mkv", "-vf", "eq", "-an", "-progress", "p.txt"], ["-progress"]),
                 (["batch", "in.mkv", "-vf", "eq", "-crf", 30, "--threads", 1, "--out", "d"], [])):
-            self.assertEqual(re.findall(r"has ignored (\S+)\.", self.framelane(*command, env=self.env).text),
-                             ignored)
+            self.assertEqual(
+                re.findall(r"has ignored (\S+)\.", self.framelane(*command, env=self.env).text),
+                ignored,
+            )
 
     def test_bench_refuses_a_chain_that_cannot_loop(self):
         for chain, why in (("loop=-1:3", "from one"), ("trim=end_frame=9", "ends the stream")):
@@ -294,13 +362,28 @@ class Transcodes(Case):
         self.clip()
         job = ["-i", "in.mkv", "-vf", "yadif,negate,hqdn3d", "-an", "-f", "framemd5"]
         plain = self.framelane(*job, "-").stdout
-        result = self.framelane(*job, "--switch", "9:cpu", "--switch", "0:ccg", "--switch", "4:gpu",
-                                "--switch", "25:gpu", "--report", "r.json", "--trace", "t.json", "-")
+        result = self.framelane(
+            *job,
+            "--switch",
+            "9:cpu",
+            "--switch",
+            "0:ccg",
+            "--switch",
+            "4:gpu",
+            "--switch",
+            "25:gpu",
+            "--report",
+            "r.json",
+            "--trace",
+            "t.json",
+            "-",
+        )
         self.assertEqual(result.stdout, plain)
         report = json.loads(Path("r.json").read_text())
-        self.assertEqual([(each["frame"], each["placement"], each["reason"])
-                          for each in report["switches"]],
-                         [(0, "ccg", "asked for"), (4, "gcg", "asked for"), (9, "ccc", "asked for")])
+        self.assertEqual(
+            [(each["frame"], each["placement"], each["reason"]) for each in report["switches"]],
+            [(0, "ccg", "asked for"), (4, "gcg", "asked for"), (9, "ccc", "asked for")],
+        )
         self.assertEqual((report["placement"], report["counts"]["download"] > 0), ("ccc", True))
         self.assertEqual([event["args"]["placement"] for event in
                           json.loads(Path("t.json").read_text())["traceEvents"]

@@ -65,10 +65,12 @@ static int attempt_chain(const char *place, uint32_t *sum, FlnError *error)
 static int attempt_transcode(const char *place, uint32_t *sum, FlnError *error)
 {
     const char *const arguments[] = {
-        "-i",        "in.nut",    "-vf",       "hqdn3d,eq=1.2", "--place", place,
-        "--threads", "2",         "-af",       "volume=0.5",    "-c:v",    "rawvideo",
-        "-c:a",      "pcm_s16le", "-metadata", "title=kept",    "-fflags", "+bitexact",
-        "-flags",    "+bitexact", "out.nut"};
+        "-i",        "in.nut",     "-vf",      "yadif,hqdn3d",
+        "--place",   place,        "--switch", *place == 'g' ? "2:cg" : "2:cc",
+        "--threads", "2",          "-af",      "volume=0.5",
+        "-c:v",      "rawvideo",   "-c:a",     "pcm_s16le",
+        "-metadata", "title=kept", "-fflags",  "+bitexact",
+        "-flags",    "+bitexact",  "out.nut"};
     char *report = NULL;
     int status = fln_transcode(COUNT_OF(arguments), arguments, NULL, &report, error);
     av_free(report);

@@ -263,7 +263,8 @@ static bool has_room(const Segment *segment)
 /* After the end, the frames that the window held back go as room opens up. */
 static int drain(CpuGroup *group, FlnError *error)
 {
-    while (group->ended && !window_is_drained(&group->carryovers->window) && has_room(&group->segment))
+    while (group->ended && !window_is_drained(&group->carryovers->window) &&
+           has_room(&group->segment))
         TRY(submit_outputs(group, error));
     return 0;
 }

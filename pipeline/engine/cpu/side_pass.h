@@ -11,7 +11,7 @@ typedef struct SidePass {
     const Context *context;
     const Stage *stage;
     Account *account; /* the caller sets it before the first task */
-    SideTask *tasks; /* by frame number, modulo `count` */
+    SideTask *tasks;  /* by frame number, modulo `count` */
     int count;
 } SidePass;
 

@@ -67,9 +67,9 @@ static int advance(GpuGroup *group, int index, AVFrame *frame, FlnError *error)
     int status = 0;
     for (FrameWork *work = works; work < works + count; work++) {
         AVFrame *onward = NULL;
-        if (status >= 0 &&
-            (frame_fill_planes(work->out, work_current(work), &gpu_stage->pool, gpu_stage->writes) < 0 ||
-             !(onward = av_frame_clone(work->out))))
+        if (status >= 0 && (frame_fill_planes(work->out, work_current(work), &gpu_stage->pool,
+                                              gpu_stage->writes) < 0 ||
+                            !(onward = av_frame_clone(work->out))))
             status = fail_gpu_full(error);
         if (status >= 0) {
             batch_add_work(filling(group), &group->streams, index, work);
@@ -88,10 +88,9 @@ static int check_uploadable(const GpuGroup *group, const AVFrame *frame, bool *i
     for (int plane = 0; *is_uploadable && plane < group->staging.format.planes; plane++) {
         if (!group->crosses[plane])
             continue;
-        const int memory =
-            uses(group, OPT_PINNED)
-                ? GPU_CALL(group->streams.program.gpu, locate, frame->data[plane], error)
-                : MEMORY_PINNED;
+        const int memory = uses(group, OPT_PINNED) ? GPU_CALL(group->streams.program.gpu, locate,
+                                                              frame->data[plane], error)
+                                                   : MEMORY_PINNED;
         TRY(memory);
         *is_uploadable = memory == MEMORY_PINNED && frame->linesize[plane] > 0;
     }
@@ -356,8 +355,9 @@ static int reserve_memory(GpuGroup *group, int held_later, FlnError *error)
     StepRange rest = group->streams.range;
     int frames = group->depth * program->batch_size;
     /* A plane that is passed on stays in the windows of all the stages after. */
-    int status = pool_reserve(&group->gpu_input, group->crosses,
-                              gpu_window_frames(rest) + (group->from_gpu ? 0 : frames + held_later));
+    int status =
+        pool_reserve(&group->gpu_input, group->crosses,
+                     gpu_window_frames(rest) + (group->from_gpu ? 0 : frames + held_later));
     for (int i = 0; status >= 0 && i < program->count; i++) {
         const GpuStage *gpu_stage = &program->stages[i];
         const Reach reach = gpu_stage->stage->reach;

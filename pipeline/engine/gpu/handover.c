@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-static int move_state(Carryover *carryover, const Streams *streams, int index, CopyDirection direction,
-                      FlnError *error)
+static int move_state(Carryover *carryover, const Streams *streams, int index,
+                      CopyDirection direction, FlnError *error)
 {
     Gpu *gpu = streams->program.gpu;
     const GpuStage *gpu_stage = &streams->program.stages[index];
@@ -35,14 +35,14 @@ static int move_frames(const Carryover *carryover, const Streams *streams, CopyD
 }
 
 int carryover_upload(Carryover *carryover, const Streams *streams, int index, const FramePool *pool,
-                   const bool planes[MAX_PLANES], FlnError *error)
+                     const bool planes[MAX_PLANES], FlnError *error)
 {
     TRY(move_frames(carryover, streams, COPY_UP, pool, planes, error));
     return carryover->state ? move_state(carryover, streams, index, COPY_UP, error) : 0;
 }
 
 int carryover_download(Carryover *carryover, const Streams *streams, int index,
-                     const bool planes[MAX_PLANES], FlnError *error)
+                       const bool planes[MAX_PLANES], FlnError *error)
 {
     const Stage *stage = carryover->window.stage;
     carryover_drop_sides(carryover);

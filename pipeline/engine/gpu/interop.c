@@ -139,9 +139,7 @@ int gpu_import_open(Segment **segment, const Context *context, const SegmentPlan
     FramePool *planar = &((Repacker *)*segment)->planar;
     TRY(pool_open(planar, format, gpu_device_allocator(context->gpu), error));
     const int reserved = context->reserves_memory ? 1 + plan->held_later : 0;
-    return pool_reserve(planar, EVERY_PLANE, reserved) < 0
-               ? fail_gpu_full(error)
-               : 0;
+    return pool_reserve(planar, EVERY_PLANE, reserved) < 0 ? fail_gpu_full(error) : 0;
 }
 
 static int open_packed_pool(AVBufferRef **pool, Gpu *gpu, const VideoFormat *format,

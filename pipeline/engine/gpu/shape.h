@@ -1,4 +1,4 @@
-/* What a group on the GPU would do. The planner asks this too, so it needs no GPU. */
+/* What a group on the GPU would do. The cost model asks this too, so it needs no GPU. */
 #pragma once
 
 #include "pipeline/engine/segment.h"

@@ -66,11 +66,12 @@ int frame_cross(Gpu *gpu, GpuStream *stream, CopyDirection direction, const Fram
     const bool is_upload = direction == COPY_UP;
     TRY(is_upload ? turn_rows_down(frame, &pool->format, error) : 0);
     AVFrame *made;
-    int status = frame_make_counterpart(&made, *frame, pool, planes) < 0
-                     ? fail_gpu_full(error)
-                     : transfer_queue(gpu, stream, direction,
-                                      is_upload ? (Transfer){*frame, made} : (Transfer){made, *frame},
-                                      &pool->format, error);
+    int status =
+        frame_make_counterpart(&made, *frame, pool, planes) < 0
+            ? fail_gpu_full(error)
+            : transfer_queue(gpu, stream, direction,
+                             is_upload ? (Transfer){*frame, made} : (Transfer){made, *frame},
+                             &pool->format, error);
     status = gpu_finish_after(gpu, stream, status, error);
     if (status >= 0)
         FFSWAP(AVFrame *, made, *frame);

@@ -19,7 +19,8 @@ int frame_make_counterpart(AVFrame **made, const AVFrame *like, const FramePool 
 /* Queues the copies. This and the next need gpu_enter(). */
 int transfer_queue(Gpu *gpu, GpuStream *stream, CopyDirection direction, Transfer transfer,
                    const VideoFormat *format, FlnError *error);
-/* Replaces the frame by one whose `planes` have crossed the link into `pool`, and waits for that. */
+/* Replaces the frame by one whose `planes` have crossed the link into `pool`, and waits for that.
+ */
 int frame_cross(Gpu *gpu, GpuStream *stream, CopyDirection direction, const FramePool *pool,
                 const bool planes[MAX_PLANES], AVFrame **frame, FlnError *error);
 /* Likewise for a whole frame, unless it is on that side already. */
