@@ -52,6 +52,15 @@ static inline bool frame_is_interlaced(const AVFrame *frame)
 #endif
 }
 
+static inline bool frame_is_key(const AVFrame *frame)
+{
+#if FFMPEG_6_1
+    return frame->flags & AV_FRAME_FLAG_KEY;
+#else
+    return frame->key_frame;
+#endif
+}
+
 static inline bool frame_is_top_first(const AVFrame *frame)
 {
 #if FFMPEG_6_1

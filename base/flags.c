@@ -21,14 +21,6 @@ bool flag_is_chain(const Flag *flag)
            (!*flag->specifier || av_match_name(flag->specifier, "v,v:0,0"));
 }
 
-int fail_stray_filter(const Flag *flag, FlnError *error)
-{
-    return fail_usage(error,
-                      "-filter:%s: only the first video is filtered, by -vf, and sound, by -af. "
-                      "Use -map to put another video first.",
-                      flag->specifier);
-}
-
 static bool applies(const Flag *flag, AVFormatContext *container, AVStream *stream)
 {
     return !stream || avformat_match_stream_specifier(container, stream, flag->specifier) > 0;
@@ -113,13 +105,30 @@ int flags_apply_to_muxer(Flags *flags, AVFormatContext *container, FlnError *err
     return set_options(container, &options, status, error);
 }
 
-int flags_check_used(const Flags *flags, const char *takers, FlnError *error)
+int flags_refuse_or_warn(const Flags *flags, const Log *log, const FlnError *error)
 {
-    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
-        if (!flag->is_used && !flag->is_ours)
-            return fail_usage(error, "-%s%s%s is not an option of %s.", flag->name,
-                              *flag->specifier ? ":" : "", flag->specifier, takers);
+    if (!flags->defaults.ignores_unused_options)
+        return FLN_ERROR_USAGE;
+    log_warning(log, "%s", error->message);
     return 0;
+}
+
+int flags_check_used(const Flags *flags, const char *takers, const Log *log, FlnError *error)
+{
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
+        if (flag->is_used || flag->is_ours)
+            continue;
+        error_set(error, "-%s%s%s is not an option of %s.", flag->name, *flag->specifier ? ":" : "", flag->specifier, takers);
+        TRY(flags_refuse_or_warn(flags, log, error));
+    }
+    return 0;
+}
+
+int flags_want_nvdec(Flags *flags, FlnError *error)
+{
+    static const char *const names[] = {"none", "auto", "cuda", "nvdec", "cuvid", NULL};
+    const char *name = flags_get(flags, "hwaccel", NULL, NULL);
+    return name ? parse_choice("-hwaccel", name, names, error) : 0;
 }
 
 int flags_cut(Flags *flags, Cut *cut, FlnError *error)

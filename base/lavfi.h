@@ -1,4 +1,4 @@
-/* Single filters from libavfilter, for audio and for video that we have no stage for. */
+/* libavfilter's filters, for audio and for video that we have no stage for. */
 #pragma once
 
 #include <libavfilter/avfilter.h>
@@ -30,5 +30,23 @@ int lavfi_append(AVFilterContext **last, enum AVMediaType type, const char *name
  * candidates for the filter's name. */
 int lavfi_check(enum AVMediaType type, const FilterSpec *filter, Nearest nearest, FlnError *error);
 /* Ends the graph with a sink after `last`, and configures it. */
-int lavfi_finish(AVFilterContext *last, enum AVMediaType type, AVFilterContext **sink,
-                 FlnError *error);
+int lavfi_finish(AVFilterContext *last, AVFilterContext **sink, FlnError *error);
+
+/* ---- Filters with any pads ---- */
+
+enum { MAX_PADS = 256 };
+
+typedef struct LavfiPads {
+    enum AVMediaType inputs[MAX_PADS], outputs[MAX_PADS];
+    int input_count, output_count;
+} LavfiPads;
+
+/* Checks a filter's names as lavfi_check() does. */
+int lavfi_find_pads(const FilterSpec *filter, Nearest nearest, LavfiPads *pads, FlnError *error);
+/* Those that a graph's text leaves open. */
+int lavfi_find_graph_pads(const char *text, LavfiPads *pads, FlnError *error);
+/* Adds the text's filters, and lists their open pads. Free the lists even after a failure. */
+int lavfi_parse(AVFilterGraph *graph, const char *text, AVFilterInOut **inputs, AVFilterInOut **outputs, FlnError *error);
+int lavfi_add_sink(AVFilterContext *filter, int pad, AVFilterContext **sink, FlnError *error);
+/* Whether the movie filter would open a file, given these arguments. */
+bool lavfi_movie_is_local(const char *arguments);

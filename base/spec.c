@@ -8,7 +8,7 @@
 
 #define SPACE " \t\r\n"
 
-static const char *skip_space(const char *text)
+const char *spec_skip_space(const char *text)
 {
     /* A shell leaves the backslash of a continued line in place between single quotes. */
     while (av_isspace(*text) || (*text == '\\' && (text[1] == '\n' || text[1] == '\r')))
@@ -19,9 +19,9 @@ static const char *skip_space(const char *text)
 /* A linear chain may name its two ends, as in "[in]eq[out]". */
 static const char *skip_label(const char *text)
 {
-    text = skip_space(text);
+    text = spec_skip_space(text);
     const char *end = *text == '[' ? strchr(text, ']') : NULL;
-    return end ? skip_space(end + 1) : text;
+    return end ? spec_skip_space(end + 1) : text;
 }
 
 bool filter_is_nvidias(const char *name)
@@ -36,7 +36,7 @@ static int parse_pin(FilterSpec *filter, FlnError *error)
     filter->pin = filter_is_nvidias(filter->name) ? DEVICE_GPU : DEVICE_ANY;
     if (!at)
         return 0;
-    const char *word = skip_space(at + 1);
+    const char *word = spec_skip_space(at + 1);
     while (at > filter->name && av_isspace(at[-1]))
         at--;
     *at = 0;
@@ -48,17 +48,6 @@ static int parse_pin(FilterSpec *filter, FlnError *error)
                           "%s@%s: a stage can be pinned with @cpu or @gpu, and nothing else.",
                           filter->name, word);
     return 0;
-}
-
-static int parse_filter(FilterSpec *filter, const char **text, FlnError *error)
-{
-    if (!(filter->name = av_get_token(text, "=,;[")))
-        return fail_memory(error);
-    const bool has_arguments = **text == '=';
-    *text += has_arguments;
-    if (!(filter->arguments = has_arguments ? av_get_token(text, ",;[") : av_strdup("")))
-        return fail_memory(error);
-    return parse_pin(filter, error);
 }
 
 /* Explains the slips that would otherwise be reported as a strange filter name. */
@@ -95,23 +84,55 @@ static int check_filter(const FilterSpec *filter, const FilterSpec *before, FlnE
     return 0;
 }
 
+int spec_parse_filter(FilterSpec *filter, const FilterSpec *before, const char **text, FlnError *error)
+{
+    if (!(filter->name = av_get_token(text, "=,;[")))
+        return fail_memory(error);
+    const bool has_arguments = **text == '=';
+    *text += has_arguments;
+    if (!(filter->arguments = has_arguments ? av_get_token(text, ",;[") : av_strdup("")))
+        return fail_memory(error);
+    TRY(parse_pin(filter, error));
+    return check_filter(filter, before, error);
+}
+
+/* Past quotes and escapes, to the next comma, semicolon or label. */
+static const char *skip_filter(const char *text)
+{
+    for (bool is_quoted = false; *text && (is_quoted || !strchr(",;[", *text)); text++) {
+        is_quoted ^= *text == '\'';
+        text += *text == '\\' && !is_quoted && text[1];
+    }
+    return text;
+}
+
+bool spec_branches(const char *text)
+{
+    for (text = skip_label(text); *text; text = spec_skip_space(text + 1)) {
+        if (av_strstart(text + (*text == 'a'), "split", NULL))
+            return true;
+        if (*(text = skip_filter(text)) != ',')
+            return *skip_label(text);
+    }
+    return false;
+}
+
 int spec_parse(ChainSpec *spec, const char *text, FlnError *error)
 {
     *spec = (ChainSpec){0};
     av_strstart(text, "\xEF\xBB\xBF", &text);
-    for (text = skip_label(text); *text; text = skip_space(text + (*text == ','))) {
+    for (text = skip_label(text); *text; text = spec_skip_space(text + (*text == ','))) {
         if (spec->count == MAX_STAGES)
             return fail_usage(error, "a chain can have at most %d stages.", MAX_STAGES);
         FilterSpec *filter = &spec->filters[spec->count++];
-        TRY(parse_filter(filter, &text, error));
+        TRY(spec_parse_filter(filter, spec->count > 1 ? filter - 1 : NULL, &text, error));
         if (*text == '[' && !*skip_label(text))
             text = skip_label(text);
         if (*text == ';' || *text == '[')
             return fail_usage(error,
-                              "the chain branches at \"%.20s\". Only linear chains work: filters "
-                              "separated by commas.",
+                              "the chain branches at \"%.20s\". Only a transcode takes a graph; here, "
+                              "separate filters by commas.",
                               text);
-        TRY(check_filter(filter, spec->count > 1 ? filter - 1 : NULL, error));
     }
     return 0;
 }

@@ -15,6 +15,12 @@ static inline bool is_moving_picture(const AVStream *stream)
     return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover(stream);
 }
 
+/* Sound and video, whose packets follow each other; subtitles and data come when they like. */
+static inline bool is_continuous(const AVStream *stream)
+{
+    return is_moving_picture(stream) || stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+}
+
 /* The first video that is not a cover picture, or NULL. */
 AVStream *first_video(const AVFormatContext *container);
 

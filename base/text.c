@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <libavutil/avstring.h>
 #include <libavutil/common.h>
+#include <libavutil/eval.h>
 #include <libavutil/parseutils.h>
 
 enum { LONGEST_WORD = 48 };
@@ -65,12 +67,29 @@ int parse_int(const char *name, const char *text, int min, int max, int *value, 
     return 0;
 }
 
+int parse_amount(const char *name, const char *text, int64_t min, int64_t max, int64_t *value, FlnError *error)
+{
+    char *end;
+    const double number = av_strtod(text, &end);
+    if (end == text || *end || !(number >= (double)min && number <= (double)max) || fabs(number - round(number)) > 1e-6)
+        return fail_usage(error, "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\".", name, min, max, text);
+    *value = llround(number);
+    return 0;
+}
+
 int parse_time(const char *name, const char *text, int64_t *value, FlnError *error)
 {
     const int64_t ten_years = INT64_C(315360000) * 1000000;
     if (av_parse_time(value, text, 1) < 0 || *value < 0 || *value > ten_years)
         return fail_usage(error, "%s takes a time such as 12.5 or 1:02:30, not \"%s\".", name,
                           text);
+    return 0;
+}
+
+int parse_offset(const char *name, const char *text, int64_t *value, FlnError *error)
+{
+    TRY(parse_time(name, text + (*text == '-'), value, error));
+    *value *= *text == '-' ? -1 : 1;
     return 0;
 }
 
@@ -98,6 +117,20 @@ int parse_choice(const char *name, const char *text, const char *const *choices,
         error_append(error, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     error_append(error, ", not \"%s\".", text);
     return FLN_ERROR_USAGE;
+}
+
+const char *texts_keep(Texts *texts, char *text)
+{
+    if (text && av_dynarray_add_nofree(&texts->items, &texts->count, text) < 0)
+        av_freep(&text);
+    return text;
+}
+
+void texts_free(Texts *texts)
+{
+    while (texts->count)
+        av_free(texts->items[--texts->count]);
+    av_freep(&texts->items);
 }
 
 NumericLocale numeric_locale_enter(void)

@@ -10,6 +10,12 @@ typedef struct Cut {
 
 #define ENDLESS (INT64_MAX / 4)
 
+/* The times that an input's cut has once its start is moved to `shift`. */
+static inline Cut cut_shifted(Cut cut, int64_t shift)
+{
+    return (Cut){shift, cut.end - cut.start + shift};
+}
+
 static inline int64_t to_microseconds(int64_t ticks, AVRational time_base)
 {
     return av_rescale_q(ticks, time_base, AV_TIME_BASE_Q);

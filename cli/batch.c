@@ -7,7 +7,7 @@
 #include "cli/batch_list.h"
 #include "cli/batch_segments.h"
 #include "cli/commands.h"
-#include "encode/output.h"
+#include "encode/fate.h"
 #include "pipeline/route/placement.h"
 #include "pipeline/transcode/transcode.h"
 
@@ -188,6 +188,8 @@ static int check_chain(Batch *batch, FlnError *error)
 {
     FlnChain *chain;
     Gpu *gpu;
+    if (spec_branches(job_chain(batch->job)) || job_has_graph(batch->job))
+        return 0;
     TRY(chain_open(
         &chain,
         &(ChainConfig){job_chain(batch->job), batch->job->settings, .starter = &batch->starter},
@@ -225,7 +227,7 @@ static int run_batch(Batch *batch, Job *job, FlnError *error)
             ? parse_int("--jobs", job_own(job, "jobs"), 1, MAX_WORKERS, &batch->jobs, error)
             : 0);
     TRY(parse_part(job_own(job, "part"), &batch->part, &batch->parts, error));
-    TRY(output_check_encoders(&job->output_flags, error));
+    TRY(check_encoder_names(&job->output_flags, error));
     TRY(check_chain(batch, error));
     TRY(list_entries(&batch->list, job, out, extension, error));
     if (!batch->list.count && !batch->list.unreadable)
@@ -277,4 +279,4 @@ const Command batch_command = {
     "  --json       the outcome for each file, on standard output\n"
     "\n"
     "Example: framelane batch tapes -vf deinterlace,denoise -crf 20 --ext mkv --out clean\n",
-    run, "place,gpu,threads,isa,without,*"};
+    run, "place,gpu,threads,isa,without,like-ffmpeg,*"};

@@ -65,7 +65,7 @@ static json_t *describe(const Sweep *sweep, int index, int place, bool is_tied)
     settings_describe_without(timed_run->settings.without, without, sizeof without);
     json_t *row = json_pack(
         "{s:s,s:f,s:o,s:f,s:f,s:f,s:i,s:i,s:b,s:b,s:o,s:s,s:i,s:s,s:s,s:o,s:b}", "placement",
-        sweep->is_live[index] ? "auto" : letters, "fps", fps.median, "predicted_fps",
+        sweep->is_live[index] ? "auto" : sweep->is_graph ? timed_run->settings.place : letters, "fps", fps.median, "predicted_fps",
         json_number(sweep->predicted_fps[index]), "fps_low", fps.low, "fps_high", fps.high,
         "spread", (fps.high - fps.low) / fps.median, "runs", candidate->fps.count, "rank", place,
         "tie", is_tied, "planned", sweep->is_planned[index], "size",
@@ -150,7 +150,7 @@ static int print_as_csv(const Sweep *sweep, json_t *rows, FlnError *error)
     const json_t *gpu =
         json_array_get(json_object_get(machine, "gpus"), (size_t)sweep->job->settings.gpu);
     const char *encoder =
-        sweep->times_whole_jobs ? sweep->subject.output->video.codec->codec->name : "";
+        sweep->subject.encoder ? sweep->subject.encoder->codec->codec->name : "";
     json_t *about =
         json_pack("{s:o,s:s,s:s,s:s}", "chain", json_text(job_chain(sweep->job)), "encoder",
                   encoder, "machine", json_text_at(json_object_get(machine, "cpu"), "name"), "gpu",
@@ -194,7 +194,7 @@ static int run_whole_job(void *opaque, int index, double *fps, FlnError *error)
 {
     const Sweep *sweep = opaque;
     return whole_job_run(sweep->job, &sweep->comparison.candidates[index].timed_run,
-                         sweep->is_live[index], fps, error);
+                         sweep->is_live[index] || sweep->is_graph, fps, error);
 }
 
 static int bench(Sweep *sweep, Job *job, FlnError *error)
@@ -203,8 +203,8 @@ static int bench(Sweep *sweep, Job *job, FlnError *error)
     int64_t time = 0;
     TRY(job_own(job, "time") ? parse_time("--time", job_own(job, "time"), &time, error) : 0);
     TRY(sweep_open(sweep, job, error));
-    TRY(flags_check_used(&job->output_flags,
-                         "bench, which has an encoder only with -i and no --size", error));
+    if (!sweep->times_whole_jobs)
+        TRY(flags_check_used(&job->output_flags, "bench, which has an encoder only with -i and no --size", &console_log, error));
     if (sweep->is_subset)
         log_notice(&console_log,
                    "there are more than %d placements, so only the model's and those with one "
@@ -224,6 +224,8 @@ static int bench(Sweep *sweep, Job *job, FlnError *error)
         console_catch_signals();
         /* An open GPU would spare every run its start. */
         starter_close(&sweep->starter);
+        for (int i = 0; i < job->input_flags.count; i++)
+            job->input_flags.items[i].is_used = true;
         for (Flag *flag = job->output_flags.items;
              flag < job->output_flags.items + job->output_flags.count; flag++)
             flag->is_used |= strcmp(flag->name, "progress") != 0;
@@ -275,4 +277,4 @@ const Command bench_command = {
     "  --json, --csv\n"
     "\n"
     "Example: framelane bench --size 1920x1080 -vf bwdif=0,hqdn3d,unsharp --place all\n",
-    run, "i,filter,gpu,isa"};
+    run, "i,inputs,filter,gpu,isa,like-ffmpeg"};

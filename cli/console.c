@@ -14,6 +14,7 @@
 #include "base/csv.h"
 #include "base/lavfi.h"
 #include "base/text.h"
+#include "cli/keys.h"
 
 enum { LINE = 2 * PATH_MAX, REMEMBERED = 64, DIGEST = 16, THREAD_NAME = 16 };
 
@@ -25,11 +26,14 @@ static struct {
     pthread_mutex_t lock;
     int level;
     bool shows_status, has_status;
+    bool is_ffmpegs; /* the status line ends in a return, and needs no terminal */
     atomic_int signal;
     uint8_t said[REMEMBERED][DIGEST];
     unsigned said_count;
     const char *_Atomic subjects[MAX_WORKERS];
 } console = {PTHREAD_MUTEX_INITIALIZER, AV_LOG_INFO};
+
+static _Thread_local bool is_describing; /* within av_dump_format() */
 
 /* Names and tags come from files, and must not reach a terminal as commands. */
 static void say_locked(char *text)
@@ -55,15 +59,17 @@ void console_say(const char *format, ...)
 
 void console_status(const char *format, ...)
 {
-    char text[80];
+    char text[160];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     pthread_mutex_lock(&console.lock);
-    if (console.shows_status && (text[0] || console.has_status))
+    if (console.shows_status && console.is_ffmpegs)
+        (void)fprintf(stderr, "%s%s", text, text[0] && !strchr(text, '\n') ? "\r" : "");
+    else if (console.shows_status && (text[0] || console.has_status))
         (void)fprintf(stderr, "\r%s\033[K", text);
-    console.has_status = console.shows_status && text[0];
+    console.has_status = console.shows_status && !console.is_ffmpegs && text[0];
     pthread_mutex_unlock(&console.lock);
 }
 
@@ -149,7 +155,7 @@ static const char *current_subject(void)
 static void on_ffmpeg_log(void *object, int level, const char *format, va_list arguments)
 {
     static _Thread_local char line[LINE];
-    if (!is_worth_showing(object, level & 0xff, format))
+    if (!is_describing && !is_worth_showing(object, level & 0xff, format))
         return;
     const AVClass *class = object ? *(const AVClass **)object : NULL;
     if (!line[0] && class) {
@@ -165,9 +171,19 @@ static void on_ffmpeg_log(void *object, int level, const char *format, va_list a
     char *last = strchr(line, 0) - 1;
     if (line[0] && (*last == '\n' || last == line + LINE - 2)) {
         *last = 0;
-        say_once(line);
+        if (is_describing)
+            console_say("%s", line);
+        else
+            say_once(line);
         line[0] = 0;
     }
+}
+
+void console_describe_input(AVFormatContext *container, int index, const char *name)
+{
+    is_describing = console_is_chatty();
+    av_dump_format(container, index, name, false);
+    is_describing = false;
 }
 
 void console_start(void)
@@ -181,8 +197,10 @@ void console_start(void)
 
 static void on_signal(int number)
 {
-    if (number == SIGALRM)
+    if (number == SIGALRM) {
+        keys_close();
         _exit(128 + (console.signal ? console.signal : number));
+    }
     /* One request can arrive twice: timeout(1) signals both its child and the child's group. */
     if (console.signal)
         return;
@@ -218,6 +236,7 @@ int console_configure(Job *job, FlnError *error)
         console.level = AV_LOG_QUIET + index * (AV_LOG_PANIC - AV_LOG_QUIET);
     }
     av_log_set_level(console.level);
+    console.shows_status |= console.is_ffmpegs = job->defaults.talks_as_ffmpeg;
     console.shows_status =
         flags_get(flags, "stats", NULL, NULL) ||
         (console.shows_status && console_is_chatty() && !flags_get(flags, "nostats", NULL, NULL));

@@ -28,6 +28,8 @@ bool console_is_chatty(void);
 PRINTF_LIKE(1) void console_say(const char *format, ...);
 /* Replaces the status line, if there is a terminal to show one. "" removes it. */
 PRINTF_LIKE(1) void console_status(const char *format, ...);
+/* FFmpeg's summary of an input. */
+void console_describe_input(AVFormatContext *container, int index, const char *name);
 
 /* Takes the reference. */
 int print_json(json_t *document, FlnError *error);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "pipeline/transcode/job_files.h"
+#include "pipeline/transcode/options.h"
 
 static const Command *const commands[] = {
     &bench_command,   &plan_command,  &devices_command, &stages_command, &inspect_command,
@@ -42,9 +43,9 @@ static int add_files(Job *job, const Command *command, FlnError *error)
 /* Whether even an error message would be written into an input. */
 static bool reports_into_input(const Job *job, const Command *command)
 {
-    const char *input = job->input ? job->input : "";
-    bool does =
-        file_is_same(is_standard_stream(input, STDIN_FILENO) ? "/dev/stdin" : input, "/dev/stderr");
+    bool does = false;
+    for (int i = 0; i < job->input_count && job->inputs[i]; i++)
+        does |= file_is_same(is_standard_stream(job->inputs[i], STDIN_FILENO) ? "/dev/stdin" : job->inputs[i], "/dev/stderr");
     for (int i = 0; command->name && i < job->name_count; i++)
         does |= file_is_same(job_name(job, i), "/dev/stderr");
     return does;
@@ -78,22 +79,52 @@ static void warn_of_ignored(const Job *job, const Command *command)
     warn_of_ignored_flags(&job->output_flags, command);
 }
 
+static void print_help(const Command *command, FILE *file)
+{
+    (void)fputs(command->help, file);
+    if (!command->name)
+        options_print(file);
+}
+
+static void print_library(const char *name, unsigned built, unsigned running)
+{
+    printf("%-13s %2u.%3u.%3u / %2u.%3u.%3u\n", name, AV_VERSION_MAJOR(built), AV_VERSION_MINOR(built), AV_VERSION_MICRO(built), AV_VERSION_MAJOR(running), AV_VERSION_MINOR(running), AV_VERSION_MICRO(running));
+}
+
+static void print_version(bool as_ffmpeg)
+{
+    if (!as_ffmpeg) {
+        printf("framelane %s\nFFmpeg %s (%s)\nCUDA %s\n", fln_version(), av_version_info(),
+               avcodec_license(), FLN_HAVE_CUDA ? "built in" : "not built in");
+        return;
+    }
+    printf("ffmpeg version %s (this is framelane %s, with FFmpeg's libraries)\nconfiguration: %s\n", av_version_info(), fln_version(), avcodec_configuration());
+    print_library("libavutil", LIBAVUTIL_VERSION_INT, avutil_version());
+    print_library("libavcodec", LIBAVCODEC_VERSION_INT, avcodec_version());
+    print_library("libavformat", LIBAVFORMAT_VERSION_INT, avformat_version());
+    print_library("libavfilter", LIBAVFILTER_VERSION_INT, avfilter_version());
+}
+
+static int check_inputs(const Job *job, const Command *command, FlnError *error)
+{
+    return command->name && job->input_count > 1 && !is_honoured(command, "inputs") ? fail_usage(error, "%s takes one input, and -i was given twice.", command->name) : 0;
+}
+
 static int run(int count, const char *const *arguments, FlnError *error)
 {
     if (!count) {
-        (void)fputs(transcode_command.help, stderr);
+        print_help(&transcode_command, stderr);
         return fail_usage(error, "there is nothing to do.");
     }
-    if (!strcmp(arguments[0], "--version") || !strcmp(arguments[0], "-version")) {
-        printf("framelane %s\nFFmpeg %s (%s)\nCUDA %s\n", fln_version(), av_version_info(),
-               avcodec_license(), FLN_HAVE_CUDA ? "built in" : "not built in");
+    if (has_any(count, arguments, "--version") || has_any(count, arguments, "-version")) {
+        print_version(has_any(count, arguments, "--like-ffmpeg"));
         return 0;
     }
     const bool is_help = !strcmp(arguments[0], "help");
     Nearest nearest = {.word = arguments[is_help && count > 1]};
     const Command *command = find_command(nearest.word, &nearest);
     if (is_help || has_any(count, arguments, "--help") || has_any(count, arguments, "-h")) {
-        (void)fputs(command->help, stdout);
+        print_help(command, stdout);
         return 0;
     }
     if (!command->name && arguments[0][0] != '-' && !has_any(count, arguments, "-i")) {
@@ -104,6 +135,8 @@ static int run(int count, const char *const *arguments, FlnError *error)
     const int skipped = command->name != NULL;
     Job *job;
     int status = job_parse(&job, count - skipped, arguments + skipped, command->options, error);
+    if (status >= 0)
+        status = check_inputs(job, command, error);
     if (status >= 0)
         status = console_configure(job, error);
     if (status >= 0)
@@ -123,7 +156,10 @@ int main(int count, char **arguments)
     FlnError error = {""};
     int status = reserve_standard_descriptors(&error);
     console_start();
+    const bool is_ffmpeg = count && !strcmp(path_leaf(arguments[0]), "ffmpeg");
+    if (is_ffmpeg)
+        arguments[0] = "--like-ffmpeg";
     if (status >= 0)
-        status = run(count - 1, (const char *const *)arguments + 1, &error);
+        status = run(count - !is_ffmpeg, (const char *const *)arguments + !is_ffmpeg, &error);
     return console_finish(status, &error);
 }

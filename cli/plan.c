@@ -137,6 +137,9 @@ static int prepare(Planning *planning, int combination, FlnError *error)
     TRY(settings_set(settings, "without", planning->values[WITHOUT], error));
     TRY(*planning->values[PLACE] ? settings_set(settings, "place", planning->values[PLACE], error)
                                  : 0);
+    const Settings whole = *settings;
+    if (subject->node)
+        chain_node_share_place(subject->node, whole.place, settings->place);
     TRY(placement_check(chain_spec(subject->chain), settings, &demands_gpu, error));
     TRY(resolve(planning, &planning->on_cpu, false, error));
     TRY(load_profile(planning, error));
@@ -180,10 +183,10 @@ static json_t *describe_job(const Planning *planning, const Prediction *planned)
                  without = frames * alone.period,
                  with = planning->profile.gpu.name[0] ? planned->startup + frames * planned->period
                                                       : NAN;
-    const AVCodec *encoder = planning->subject.output->video.codec->codec;
+    const AVCodec *encoder = planning->subject.encoder ? planning->subject.encoder->codec->codec : NULL;
     return json_pack("{s:s,s:s,s:o,s:b,s:b,s:o,s:o,s:o,s:o}", "decoder",
                      avcodec_get_name(planning->subject.decoder), "encoder",
-                     encoder->id == AV_CODEC_ID_WRAPPED_AVFRAME ? "" : encoder->name, "codec_ms",
+                     !encoder || encoder->id == AV_CODEC_ID_WRAPPED_AVFRAME ? "" : encoder->name, "codec_ms",
                      json_number(1e3 * planned->codec_work), "codecs_measured",
                      workload->codecs_are_measured, "nvdec", planning->asked.route->from_gpu,
                      "video_seconds", json_number(clip_seconds(route, frames)),
@@ -198,8 +201,8 @@ static json_t *row_of(const Planning *planning, const json_t *plan)
     char without[64];
     settings_describe_without(planning->settings.without, without, sizeof without);
     json_t *row = json_pack(
-        "{s:o,s:O,s:O,s:O,s:O,s:o,s:s,s:i,s:s,s:O,s:O,s:O,s:O}", "chain",
-        json_text(job_chain(planning->job)), "machine", json_object_get(machine, "name"), "gpu",
+        "{s:O,s:O,s:O,s:O,s:O,s:o,s:s,s:i,s:s,s:O,s:O,s:O,s:O}", "chain",
+        json_object_get(plan, "filters"), "machine", json_object_get(machine, "name"), "gpu",
         json_object_get(machine, "gpu"), "modelled", json_object_get(machine, "modelled"), "set",
         json_object_get(plan, "set"), "size", json_sprintf("%dx%d", in->width, in->height),
         "pix_fmt", av_get_pix_fmt_name(in->pix_fmt), "threads", planning->settings.threads,
@@ -226,6 +229,8 @@ static int add_plan(Planning *planning, int combination, FlnError *error)
     model_predict(model, &placement, &planned);
     json_t *plan =
         json_with(explain_plan(model, &given, &placement), "set", json_text(planning->set));
+    const ChainNode *node = planning->subject.node;
+    plan = json_with(plan, "filters", node ? chain_node_text(node) : json_text(job_chain(planning->job)));
     plan = json_with(plan, "job", describe_job(planning, &planned));
     if (planning->wants_details)
         plan = json_with(plan, "break_even", break_even_points(model, &given));
@@ -254,6 +259,8 @@ static int print_plans(const Planning *planning, FlnError *error)
         return print_csv(planning->rows, error);
     if (only)
         print_plan(only);
+    else if (planning->wants_details)
+        print_graph_plan(planning->plans);
     else
         print_plan_rows(planning->rows);
     return 0;
@@ -279,14 +286,16 @@ static int plan(Planning *planning, FlnError *error)
     for (int number = 0; number < count; number++) {
         for (int i = AXES - 1, rest = number / what_ifs; i >= 0; rest /= planning->lists[i--].count)
             planning->values[i] = planning->lists[i].items[rest % planning->lists[i].count];
-        TRY(add_plan(planning, number % what_ifs, error));
+        for (int chain = 0; chain < subject_chain_count(&planning->subject); chain++) {
+            TRY(subject_select(&planning->subject, chain, error));
+            TRY(add_plan(planning, number % what_ifs, error));
+        }
     }
     return print_plans(planning, error);
 }
 
 static int run(Job *job, FlnError *error)
 {
-    TRY(job_check_names(job, 1, error));
     Planning *planning = av_mallocz(sizeof *planning);
     if (!planning)
         return fail_memory(error);
@@ -311,7 +320,7 @@ const Command plan_command = {
     "\n"
     "Says what would run where and why, and how long the whole job would take with and without "
     "the\n"
-    "GPU. It takes a transcode's options, and writes nothing.\n"
+    "GPU. It takes a transcode's options, and writes nothing. A graph gets a plan for each chain.\n"
     "  --size LIST       for a clip that is not at hand; -pix_fmt and -r describe it further\n"
     "  --decoder CODEC   and so does this; h264 by default, or none\n"
     "  --duration LIST   the clip's length; with --size alone, it counts as long\n"
@@ -322,4 +331,4 @@ const Command plan_command = {
     "  --json, --csv\n"
     "\n"
     "Example: framelane plan --size 720x480 --duration 1:30:00 -vf restore -preset slow out.mp4\n",
-    run, "i,gpu,isa,*"};
+    run, "i,inputs,gpu,isa,like-ffmpeg,*"};

@@ -88,10 +88,9 @@ void print_plan_rows(const json_t *rows)
     }
 }
 
-void print_plan(const json_t *plan)
+static void print_machine(const json_t *plan)
 {
-    const json_t *machine = json_object_get(plan, "machine"),
-                 *stages = json_object_get(plan, "stages"), *stage;
+    const json_t *machine = json_object_get(plan, "machine");
     const char *gpu = json_text_at(machine, "gpu");
     printf("Machine: %s, %.0f threads; %s\n", json_text_at(machine, "name"),
            json_number_at(plan, "threads"), *gpu ? gpu : "no GPU");
@@ -99,6 +98,11 @@ void print_plan(const json_t *plan)
         printf("This profile is modelled, not measured. %s\n", json_text_at(machine, "derivation"));
     if (*json_text_at(plan, "set"))
         printf("What if: %s.\n", json_text_at(plan, "set"));
+}
+
+static void print_steps(const json_t *plan)
+{
+    const json_t *stages = json_object_get(plan, "stages"), *stage;
     printf("Placement %s, for %s. Every figure is predicted.\n\n  %-13s %-6s %9s\n",
            json_text_at(plan, "placement"), json_text_at(plan, "input"), "step", "device",
            "ms/frame");
@@ -113,6 +117,34 @@ void print_plan(const json_t *plan)
         printf("%s\n", json_text_at(stage, "kind")[0] == 'l' ? "  (libavfilter)" : "");
     }
     print_transfers(plan, index);
+}
+
+void print_graph_plan(const json_t *plans)
+{
+    size_t index;
+    const json_t *plan;
+    double without = 0, with = 0;
+    print_machine(json_array_get(plans, 0));
+    json_array_foreach(plans, index, plan) {
+        const json_t *job = json_object_get(plan, "job");
+        const char *filters = json_text_at(plan, "filters");
+        printf("\nChain %zu: %s; decoder %s, encoder %s\n", index, *filters ? filters : "no filters", json_text_at(job, "decoder"), *json_text_at(job, "encoder") ? json_text_at(job, "encoder") : "none");
+        print_steps(plan);
+        without += json_number_at(job, "seconds_without_gpu");
+        with += json_number_at(job, "seconds_with_gpu");
+    }
+    printf("\nAll chains and their codecs, one after another: %s without a GPU", as_duration(without, (char[32]){0}));
+    if (with > 0)
+        printf(", and %s with it", as_duration(with, (char[32]){0}));
+    printf(".\nFilters with several inputs, and sound, are not counted.\n");
+}
+
+void print_plan(const json_t *plan)
+{
+    size_t index;
+    const json_t *stages = json_object_get(plan, "stages"), *stage;
+    print_machine(plan);
+    print_steps(plan);
     printf("\nThe chain alone: %.0f fps.", json_number_at(plan, "predicted_fps"));
     printf(" With the codecs: %.1f fps.", json_number_at(plan, "predicted_job_fps"));
     printf("\nBottleneck: %s.\n%s\n", json_text_at(plan, "bottleneck"),

@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "pipeline/bench/frame_loop.h"
 #include "pipeline/plan/codecs.h"
+#include "pipeline/transcode/forecast.h"
 
 int parse_size(const char *text, VideoFormat *format, FlnError *error)
 {
@@ -35,33 +36,12 @@ int imagine_format(Job *job, const char *size, VideoFormat *format, FlnError *er
     return parse_size(size, format, error);
 }
 
-static int read_format(Subject *subject, FlnError *error)
-{
-    Source *source = &subject->session->source;
-    AVFrame *frame = av_frame_alloc();
-    int status = frame ? source_read_frame(source, frame, error) : fail_memory(error);
-    if (status == AVERROR_EOF)
-        status = fail_no_frame(source, error);
-    if (status >= 0)
-        subject->format = format_of_frame(frame, source->video.time_base, source->video.frame_rate);
-    av_frame_free(&frame);
-    return status;
-}
-
-static int open_clip(Subject *subject, const char *output, GpuStarter *starter, FlnError *error)
+static int open_clips(Subject *subject, GpuStarter *starter, FlnError *error)
 {
     Job *job = subject->job;
-    TRY(session_create(&subject->session,
-                       &(SessionRequest){job, job->input, output, NULL, &console_log.callbacks,
-                                         starter, DRY_RUN_ON, .decodes_in_software = true},
-                       error));
-    subject->chain = subject->session->chain;
-    subject->output = &subject->session->output;
-    TRY(session_open_input(subject->session, error));
-    if (!subject->output->video.track)
-        return 0;
-    subject->decoder = subject->session->source.video.codec->codec_id;
-    return read_format(subject, error);
+    TRY(session_create(&subject->session, &(SessionRequest){job, .output = job->name_count ? NULL : "-", .callbacks = &console_log.callbacks, starter, DRY_RUN_ON, .is_only_planned = true}, error));
+    TRY(session_open_inputs(subject->session, error));
+    return session_forecast(subject->session, error);
 }
 
 /* A file with one track, for the output to choose and check its encoder by. */
@@ -96,17 +76,19 @@ static int open_imagined(Subject *subject, const char *size, const char *name, G
                          FlnError *error)
 {
     Job *job = subject->job;
-    Output *output = subject->output = &subject->own_output;
+    Output *output = &subject->own_output;
+    TRY(job_check_names(job, 1, error));
     TRY(chain_open(&subject->chain,
                    &(ChainConfig){job_chain(job), job->settings, console_log, starter,
-                                  .after = subject->implied, .choose = video_encoder_choose,
-                                  .opaque = &output->video},
+                                  .after = subject->implied, .choose = video_encoder_choose},
                    error));
     TRY(imagine_format(job, size, &subject->format, error));
     TRY(imagine_input(subject, error));
-    output->request = (OutputRequest){name, "", &job->output_flags, &console_log};
+    output->request = (OutputRequest){name, &job->output_flags, &console_log};
     TRY(output_open(output, error));
-    TRY(output_plan(output, subject->imagined, (Cut){0, ENDLESS}, error));
+    TRY(output_plan(output, &(Feeds){&(Feed){subject->imagined, {0, ENDLESS}}, 1}, error));
+    if (!(chain_config(subject->chain)->opaque = subject->encoder = output->video))
+        return 0;
     const char *resized = flags_get(&job->output_flags, "s", NULL, NULL);
     int width, height;
     TRY(resized ? parse_dimensions("-s", resized, &width, &height, error) : 0);
@@ -114,25 +96,32 @@ static int open_imagined(Subject *subject, const char *size, const char *name, G
         (void)snprintf(subject->implied, sizeof subject->implied, "scale=%d:%d", width, height);
     const int64_t length = output->cut.end < ENDLESS ? output->cut.end : 0;
     chain_config(subject->chain)->workload.frames =
-        output->video.frame_limit < INT64_MAX
-            ? (double)output->video.frame_limit
+        output->video->frame_limit < INT64_MAX
+            ? (double)output->video->frame_limit
             : (double)length / AV_TIME_BASE * av_q2d(subject->format.frame_rate);
     return 0;
 }
 
-int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *starter, FlnError *error)
+int subject_chain_count(const Subject *subject)
 {
-    const char *name = job_name(job, 0);
-    subject->job = job;
-    TRY(flags_add(&job->output_flags, &(Flag){"y", "", "1", true, true}, error));
-    if (!name && !flags_get(&job->output_flags, "f", NULL, NULL))
-        TRY(flags_add(&job->output_flags, &(Flag){"f", "", "null", .is_ours = true}, error));
-    TRY(job->input ? open_clip(subject, name ? name : "-", starter, error)
-                   : open_imagined(subject, size, name ? name : "-", starter, error));
-    if (!subject->output->video.track)
-        return fail_usage(error,
-                          "no video would go through a chain, so there is nothing to place.");
-    const int nvdec = job_wants_nvdec(job, error);
+    return subject->session ? subject->session->chain_count : subject->encoder != NULL;
+}
+
+int subject_select(Subject *subject, int chain, FlnError *error)
+{
+    Flags *flags = &subject->job->input_flags;
+    if (subject->session) {
+        const ChainNode *node = subject->session->chains[chain];
+        const Wire *in = node->node.ports->wire;
+        const bool decodes = node->input && in->producer == node->input->reader;
+        subject->node = session_is_linear(subject->session) ? NULL : node;
+        subject->chain = node->chain;
+        subject->encoder = node->track ? node->track->video : NULL;
+        subject->format = in->foreseen.video;
+        subject->decoder = decodes ? node->input->source.video.codec->codec_id : AV_CODEC_ID_NONE;
+        flags = decodes ? &node->input->flags : NULL;
+    }
+    const int nvdec = flags ? flags_want_nvdec(flags, error) : 0;
     TRY(nvdec);
     const AVCodec *decoder = avcodec_find_decoder(subject->decoder);
     subject->wants_nvdec = nvdec;
@@ -141,16 +130,32 @@ int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *start
     return 0;
 }
 
+int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *starter, FlnError *error)
+{
+    const char *name = job_name(job, 0);
+    subject->job = job;
+    TRY(flags_add(&job->output_flags, &(Flag){"y", "", "1", true, true, ALL_FILES}, error));
+    if (!name && !flags_get(&job->output_flags, "f", NULL, NULL))
+        TRY(flags_add(&job->output_flags, &(Flag){"f", "", "null", .is_ours = true}, error));
+    TRY(job->input || job_has_graph(job) ? open_clips(subject, starter, error)
+                   : open_imagined(subject, size, name ? name : "-", starter, error));
+    if (!subject_chain_count(subject))
+        return fail_usage(error, "no video would go through a chain, so there is nothing to place.");
+    return subject_select(subject, 0, error);
+}
+
 int subject_resolve(const Subject *subject, const char *size, bool uses_nvdec, Route **route,
                     Workload *workload, FlnError *error)
 {
-    VideoEncoder *encoder = &subject->output->video;
+    VideoEncoder *encoder = subject->encoder;
     VideoFormat format = subject->format;
+    if (*size && subject->node)
+        return fail_usage(error, "--size is for a job with one chain. A graph takes its clips as they are.");
     TRY(*size ? parse_size(size, &format, error) : 0);
-    encoder->may_use_gpu = uses_nvdec || chain_demands_gpu(subject->chain);
+    if (encoder)
+        encoder->may_use_gpu = uses_nvdec || chain_demands_gpu(subject->chain);
     *workload = chain_config(subject->chain)->workload;
-    codecs_describe(workload, subject->decoder, uses_nvdec, encoder->codec,
-                    &subject->job->output_flags);
+    codecs_describe(workload, subject->decoder, uses_nvdec, encoder ? encoder->codec : NULL, encoder ? encoder->track->flags : NULL);
     return chain_resolve(subject->chain, &format, uses_nvdec, route, error);
 }
 

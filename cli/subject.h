@@ -1,4 +1,4 @@
-/* What `plan` and `bench` are asked about: a job on a clip, or on one that is not at hand. Nothing
+/* What `plan` and `bench` are asked about: a job on its clips, or on one that is not at hand. Nothing
  * is written. */
 #pragma once
 
@@ -12,16 +12,20 @@ typedef struct Subject {
     Output own_output;
     char implied[32];
 
+    /* The chain at hand. */
+    const ChainNode *node; /* in a graph; or NULL */
     FlnChain *chain;
-    Output *output;
+    VideoEncoder *encoder; /* or NULL */
     VideoFormat format;
     enum AVCodecID decoder;
     bool wants_nvdec, suits_nvdec;
 } Subject;
 
-/* `size` stands in for the input if there is none. Close it even after a failure. */
-int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *starter,
-                 FlnError *error);
+/* `size` stands in for the input if there is none. Its first chain is then at hand. Close it even
+ * after a failure. */
+int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *starter, FlnError *error);
+int subject_chain_count(const Subject *subject);
+int subject_select(Subject *subject, int chain, FlnError *error);
 /* At another size, unless that is "". */
 int subject_resolve(const Subject *subject, const char *size, bool uses_nvdec, Route **route,
                     Workload *workload, FlnError *error);

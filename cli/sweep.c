@@ -1,5 +1,6 @@
 #include "cli/sweep.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -56,6 +57,8 @@ static int add_size(Sweep *sweep, const FrameLoop *decoded, const char *size, Fl
 /* An output, or one of its options, asks for whole jobs. They need a clip, at its own size. */
 static bool asks_for_whole_jobs(Job *job)
 {
+    if (job_has_graph(job) || job->input_count > 1 || spec_branches(job_chain(job)))
+        return true;
     bool has_output = job->name_count;
     const Flags *flags = &job->output_flags;
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
@@ -70,12 +73,18 @@ static int load_job(Sweep *sweep, FlnError *error)
     Job *job = sweep->job;
     TRY(whole_job_limit(job, error));
     TRY(subject_open(&sweep->subject, job, NULL, &sweep->starter, error));
-    const Muxer *muxer = &sweep->subject.output->muxer;
-    if (muxer->container->oformat->flags & AVFMT_NOFILE && !muxer_is(muxer, "null"))
-        return fail_usage(error,
+    const Session *session = sweep->subject.session;
+    if (!session || job_own(job, "size") || job_own(job, "working-set"))
+        return fail_usage(error, "a graph is timed as a whole job, on its own clips: with -i, and no --size.");
+    for (int i = 0; i < session->output_count; i++) {
+        const Muxer *muxer = &session->outputs[i].output.muxer;
+        if (muxer->container->oformat->flags & AVFMT_NOFILE && !muxer_is(muxer, "null"))
+            return fail_usage(error,
                           "%s writes files of its own, which bench would leave behind. Time "
-                          "the job with one output file, or -f null.",
+                          "the job with one file for each output, or -f null.",
                           muxer->container->oformat->name);
+    }
+    sweep->is_graph = !session_is_linear(session);
     return subject_resolve(&sweep->subject, "", false, &sweep->routes[sweep->size_count++],
                            &sweep->workload, error);
 }
@@ -104,6 +113,11 @@ typedef struct CandidateGroup {
     bool is_live; /* the next one is left to --place auto */
 } CandidateGroup;
 
+static int check_room(const Comparison *comparison, FlnError *error)
+{
+    return comparison->count == MAX_CANDIDATES ? fail_usage(error, "that is more than %d combinations. Shorten a list.", MAX_CANDIDATES) : 0;
+}
+
 static int enter(CandidateGroup *group, const Placement *placement, FlnError *error)
 {
     Sweep *sweep = group->sweep;
@@ -112,9 +126,7 @@ static int enter(CandidateGroup *group, const Placement *placement, FlnError *er
         if (sweep->is_live[i] == group->is_live &&
             placement_equals(&comparison->candidates[i].timed_run.placement, placement))
             return 0;
-    if (comparison->count == MAX_CANDIDATES)
-        return fail_usage(error, "that is more than %d combinations. Shorten a list.",
-                          MAX_CANDIDATES);
+    TRY(check_room(comparison, error));
     const Model *model = group->model;
     if (placement_uses_gpu(model->route, placement) && !group->is_live &&
         starter_get(&sweep->starter, &sweep->gpu, error) < 0) {
@@ -194,6 +206,25 @@ static int add_group(Sweep *sweep, Profile *profile, int size, Settings settings
     return 0;
 }
 
+/* A graph's chains place themselves, so a place is all that a candidate has. */
+static int add_graph_group(Sweep *sweep, Settings settings, const OptionList *places, FlnError *error)
+{
+    static const char *const every[] = {"cpu", "gpu", "auto"};
+    Comparison *comparison = &sweep->comparison;
+    for (int i = 0; i < places->count; i++) {
+        const char *place = *places->items[i] ? places->items[i] : "auto";
+        const bool is_all = !strcmp(place, "all");
+        const int count = is_all && starter_get(&sweep->starter, &sweep->gpu, error) >= 0 ? COUNT_OF(every) : 1;
+        for (int k = 0; k < count; k++) {
+            TRY(check_room(comparison, error));
+            TRY(settings_set(&settings, "place", is_all ? every[k] : place, error));
+            sweep->predicted_fps[comparison->count] = NAN;
+            comparison->candidates[comparison->count++] = (Candidate){{sweep->routes[0], .settings = settings}};
+        }
+    }
+    return 0;
+}
+
 static int add_groups(Sweep *sweep, Profile *profile, FlnError *error)
 {
     OptionList threads, withouts, places;
@@ -206,7 +237,7 @@ static int add_groups(Sweep *sweep, Profile *profile, FlnError *error)
             const char *count = threads.items[i / withouts.count];
             TRY(*count ? settings_set(&settings, "threads", count, error) : 0);
             TRY(settings_set(&settings, "without", withouts.items[i % withouts.count], error));
-            TRY(add_group(sweep, profile, size, settings, &places, error));
+            TRY(sweep->is_graph ? add_graph_group(sweep, settings, &places, error) : add_group(sweep, profile, size, settings, &places, error));
         }
     }
     return 0;
@@ -216,12 +247,12 @@ int sweep_open(Sweep *sweep, Job *job, FlnError *error)
 {
     sweep->job = job;
     sweep->starter = starter_for(job->settings.gpu);
-    TRY(spec_parse(&sweep->spec, job_chain(job), error));
-    if (!sweep->spec.count)
+    sweep->times_whole_jobs = asks_for_whole_jobs(job);
+    TRY(spec_branches(job_chain(job)) ? 0 : spec_parse(&sweep->spec, job_chain(job), error));
+    if (!*job_chain(job) && !job_has_graph(job))
         return fail_usage(error, "there is no chain to time. Give one with -vf.");
     TRY(route_check_spec(&sweep->spec, NULL, error));
-    sweep->times_whole_jobs = asks_for_whole_jobs(job);
-    TRY(job_check_names(job, sweep->times_whole_jobs, error));
+    TRY(sweep->times_whole_jobs ? 0 : job_check_names(job, 0, error));
     TRY(sweep->times_whole_jobs ? load_job(sweep, error) : load_sizes(sweep, error));
     Profile *profile = av_malloc(sizeof *profile);
     sweep->comparison.candidates = av_calloc(MAX_CANDIDATES, sizeof *sweep->comparison.candidates);

@@ -15,7 +15,7 @@ typedef struct Sweep {
     ChainSpec spec;
     GpuStarter starter;
     Gpu *gpu;
-    bool times_whole_jobs;
+    bool times_whole_jobs, is_graph;
     Subject subject;   /* of those */
     Workload workload; /* likewise */
     FrameLoop frame_loop[MAX_LIST];

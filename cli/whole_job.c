@@ -13,7 +13,8 @@
 int whole_job_limit(Job *job, FlnError *error)
 {
     static const char *const limits[] = {"t", "to", "frames"};
-    if (is_standard_stream(job->input, STDIN_FILENO) || file_is_special(job->input))
+    for (int i = 0; i < job->input_count; i++)
+      if (is_standard_stream(job->inputs[i], STDIN_FILENO) || file_is_special(job->inputs[i]))
         return fail_usage(error,
                           "bench reads a whole job's input many times, so it must be a file.");
     for (int i = 0; i < COUNT_OF(limits); i++)
@@ -22,7 +23,7 @@ int whole_job_limit(Job *job, FlnError *error)
             return 0;
     log_notice(&console_log,
                "each run takes up to " USUAL_SECONDS " s of the input; -t changes that.");
-    return flags_add(&job->input_flags, &(Flag){"t", "", USUAL_SECONDS, true, true}, error);
+    return flags_add(job->input ? &job->input_flags : &job->output_flags, &(Flag){"t", "", USUAL_SECONDS, true, true, ALL_FILES}, error);
 }
 
 static int is_interrupted(void *opaque, const FlnProgress *progress)
@@ -56,13 +57,9 @@ static int keep_split(TimedRun *timed_run, json_t *report, FlnError *error)
 /* Changes the job, which is this run's own copy. */
 static int run_in(const char *folder, Job *job, TimedRun *timed_run, double *fps, FlnError *error)
 {
-    char output[PATH_MAX];
-    const char *name = job_name(job, 0);
-    TRY(path_join(output, folder, av_basename(name ? name : "out"), error));
     json_t *report;
     const int64_t start = now_ns();
-    TRY(transcode_run(&(SessionRequest){job, job->input, output, NULL,
-                                        &(FlnCallbacks){.progress = is_interrupted},
+    TRY(transcode_run(&(SessionRequest){job, .output = job->name_count ? NULL : "out", .folder = folder, .callbacks = &(FlnCallbacks){.progress = is_interrupted},
                                         .dry_run = DRY_RUN_SILENT, .drops_partial = true},
                       &report, error));
     *fps = json_number_at(report, "frames_in") / seconds_since(start);
@@ -71,7 +68,7 @@ static int run_in(const char *folder, Job *job, TimedRun *timed_run, double *fps
     return status;
 }
 
-int whole_job_run(const Job *job, TimedRun *timed_run, bool is_live, double *fps, FlnError *error)
+int whole_job_run(const Job *job, TimedRun *timed_run, bool keeps_place, double *fps, FlnError *error)
 {
     char folder[PATH_MAX];
     Job *own = av_memdup(job, sizeof *job);
@@ -79,7 +76,7 @@ int whole_job_run(const Job *job, TimedRun *timed_run, bool is_live, double *fps
         return fail_memory(error);
     own->settings = timed_run->settings;
     own->own.count = 0;
-    if (!is_live && !av_match_name(own->settings.place, "cpu,gpu"))
+    if (!keeps_place && !av_match_name(own->settings.place, "cpu,gpu"))
         placement_letters(timed_run->route, &timed_run->placement, own->settings.place);
     own->has_files = false;
     int status =

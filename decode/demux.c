@@ -111,6 +111,10 @@ static int locate(Demuxer *demuxer, const char *path, Flags *flags, AVDictionary
         /* A file that exists is not a pattern, whatever percent signs it has. */
         return av_dict_set(options, "pattern_type", "none", 0) < 0 ? fail_memory(error) : 0;
     }
+    if (flags->defaults.takes_protocol_names && av_strstart(path, "concat:", NULL)) {
+        *prefix = "";
+        return av_dict_set(options, "protocol_whitelist", "concat,file", 0) < 0 ? fail_memory(error) : 0;
+    }
     const int missing = fail_file(error, "read", path);
     if (strstr(path, "://")) {
         *prefix = "";
@@ -166,13 +170,15 @@ static int open_container(Demuxer *demuxer, const char *path, Flags *flags, AVDi
     const char *forced = flags_get(flags, "f", NULL, NULL), *prefix;
     const AVInputFormat *format = forced ? av_find_input_format(forced) : NULL;
     if (forced && !format &&
-        av_match_name(forced, "lavfi,v4l2,video4linux2,x11grab,kmsgrab,fbdev,alsa,pulse,"
+        av_match_name(forced, "v4l2,video4linux2,x11grab,kmsgrab,fbdev,alsa,pulse,"
                               "decklink"))
         return fail_usage(error,
                           "-f %s is not supported: framelane reads files and pipes. Let ffmpeg "
                           "read it, as in: ffmpeg -f %s -i ... -c:v rawvideo -c:a pcm_s16le -f nut "
                           "- | framelane -i - OUT",
                           forced, forced);
+    if (forced && !strcmp(forced, "lavfi"))
+        return fail_usage(error, "-f lavfi is for a transcode. This command needs a file.");
     if (forced && !format)
         return fail_usage(
             error, "there is no input format \"%s\". \"ffmpeg -demuxers\" lists them.", forced);
@@ -184,6 +190,9 @@ static int open_container(Demuxer *demuxer, const char *path, Flags *flags, AVDi
         if (demuxer_option_name(flag) &&
             av_dict_set(options, demuxer_option_name(flag), flag->value, 0) < 0)
             return fail_memory(error);
+    const char *channels = flags_get(flags, "ac", NULL, NULL);
+    if (channels && (av_dict_set(options, "ch_layout", channels, 0) < 0 || av_dict_set(options, "ch_layout", "C", AV_DICT_APPEND) < 0))
+        return fail_memory(error);
 
     char *url = av_asprintf("%s%s", prefix, path);
     const int status = url ? read_header(demuxer, url, format, options) : AVERROR(ENOMEM);

@@ -131,6 +131,7 @@ static int append(void *opaque, AVPacket *packet, FlnError *error)
     own->time_base = reader->demuxer->container->streams[own->stream_index]->time_base;
     reader->ahead_bytes += own->size;
     drop_absurd_times(own);
+    loop_place(&reader->loop, reader->demuxer->container, own);
     const int status =
         follow_sample_rate(reader->demuxer->container, own, &reader->paces[own->stream_index]);
     return status < 0 ? fail_memory(error) : 0;
@@ -154,6 +155,11 @@ static int read_ahead(PacketReader *reader, size_t at, FlnError *error)
             reader->ahead_bytes >= MOST_BYTES_AHEAD)
             return 0;
         int status = read_next_readable(reader, reader->scratch, error);
+        if (status == AVERROR_EOF && !reader->failure && loop_has_more(&reader->loop)) {
+            TRY(loop_rewind(&reader->loop, reader->demuxer, error));
+            pid_map_reset(&reader->pids);
+            continue;
+        }
         reader->has_ended = status == AVERROR_EOF;
         if (status >= 0)
             status = deliver(reader, reader->scratch, error);

@@ -3,6 +3,7 @@
 
 #include <libavutil/fifo.h>
 
+#include "decode/loop.h"
 #include "decode/pids.h"
 #include "decode/sound_rate.h"
 
@@ -10,6 +11,7 @@ typedef struct PacketReader {
     Demuxer *demuxer;
     unsigned stream_count; /* when it was opened; later streams are not delivered as such */
     PidMap pids;
+    Loop loop;
     AVFifo *ahead; /* AVPacket pointers */
     int64_t ahead_bytes;
     SoundPace *paces; /* by stream */

@@ -3,10 +3,45 @@
 #include <libavutil/avstring.h>
 
 #include "base/stream.h"
+#include "base/text.h"
 #include "decode/codec_change.h"
 #include "decode/seek.h"
 #include "decode/survey.h"
 #include "decode/whole_file.h"
+
+static int cut_from_end(Source *source, FlnError *error)
+{
+    const char *text = flags_get(source->flags, "sseof", NULL, NULL);
+    const int64_t length = source->demuxer.container->duration;
+    int64_t offset;
+    if (!text)
+        return 0;
+    TRY(parse_offset("-sseof", text, &offset, error));
+    if (offset >= 0 || flags_get(source->flags, "ss", NULL, NULL))
+        return fail_usage(error, "-sseof takes a negative time such as -10, and no -ss beside it.");
+    if (length <= 0 || length >= ENDLESS / 16)
+        return fail_usage(error, "-sseof: %s does not say how long it is.", source->demuxer.name);
+    source->cut.start = FFMAX(length + offset, 0);
+    if (flags_get(source->flags, "t", NULL, NULL))
+        source->cut.end += source->cut.start;
+    return source->cut.end > source->cut.start ? 0 : fail_usage(error, "-to must come after -sseof.");
+}
+
+static int find_shift(Source *source, FlnError *error)
+{
+    const char *offset = flags_get(source->flags, "itsoffset", NULL, NULL);
+    TRY(offset ? parse_offset("-itsoffset", offset, &source->shift, error) : 0);
+    if (flags_get(source->flags, "copyts", NULL, NULL))
+        source->shift += source->cut.start + (flags_get(source->flags, "start_at_zero", NULL, NULL) ? 0 : source->timeline.programs->origin);
+    return 0;
+}
+
+static int read_loops(Source *source, FlnError *error)
+{
+    const char *count = flags_get(source->flags, "stream_loop", NULL, NULL);
+    TRY(count ? parse_int("-stream_loop", count, -1, INT_MAX, &source->reader.loop.count, error) : 0);
+    return source->reader.loop.count && source->demuxer.pipe ? fail_usage(error, "-stream_loop cannot read %s again, since it is no file.", source->demuxer.name) : 0;
+}
 
 int source_open(Source *source, const char *path, Flags *flags, const Log *log,
                 const atomic_bool *stop, FlnError *error)
@@ -22,7 +57,10 @@ int source_open(Source *source, const char *path, Flags *flags, const Log *log,
     TRY(reader_open(&source->reader, &source->demuxer, error));
     TRY(outliers_open(&source->outliers, &source->reader, error));
     TRY(holes_open(&source->holes, container, error));
-    return timeline_open(&source->timeline, container, source->cut.start, error);
+    TRY(cut_from_end(source, error));
+    TRY(read_loops(source, error));
+    TRY(timeline_open(&source->timeline, container, source->cut.start, error));
+    return find_shift(source, error);
 }
 
 void source_close(Source *source)
@@ -53,13 +91,14 @@ int source_decode(Source *source, AVStream *stream, AVBufferRef *device, FlnErro
 
 int source_check_flags(const Source *source, FlnError *error)
 {
-    return flags_check_used(source->flags, "the demuxer or the video decoder of this input", error);
+    return flags_check_used(source->flags, "the demuxer or the video decoder of this input", source->log, error);
 }
 
 int source_seek(Source *source, int64_t time, int64_t margin, FlnError *error)
 {
     const AVStream *video = source->video.codec ? source->video.stream : source_first_video(source);
-    if (!video || source->video.clock.rate_is_forced)
+    /* A loop must see the whole first pass to learn its length. */
+    if (!video || source->video.clock.rate_is_forced || source->reader.loop.count)
         return 0;
     const int64_t origin = timeline_origin(&source->timeline, video);
     Seek seek = {source->demuxer.container, video, origin, origin + source->cut.start + time,
@@ -196,11 +235,22 @@ int64_t source_duration(const Source *source)
     return source->cut.end < ENDLESS ? cut_length(source, ENDLESS) : 0;
 }
 
+int64_t source_total_duration(const Source *source)
+{
+    const int64_t once = source->demuxer.container->duration;
+    const int repeats = source->reader.loop.count;
+    if (!repeats || !source_duration(source))
+        return source_duration(source);
+    if (repeats > 0 && once > 0 && once < ENDLESS / 16 / repeats)
+        return cut_length(source, once * ((int64_t)repeats + 1));
+    return source->cut.end < ENDLESS ? cut_length(source, ENDLESS) : 0;
+}
+
 int64_t source_likely_duration(const Source *source)
 {
     const AVStream *video = source_first_video(source);
-    const int64_t known = source_duration(source);
-    if (known || !video)
+    const int64_t known = source_total_duration(source);
+    if (known || !video || source->reader.loop.count)
         return known;
     const double usual_bits_a_pixel = 0.15, usual_rate = 25;
     const double pixels = FFMAX(1.0, (double)video->codecpar->width * video->codecpar->height);
@@ -285,6 +335,7 @@ int source_report_damage(const Source *source, int64_t other_damage, FlnError *e
 int source_open_again(Source *again, const Source *source, FlnError *error)
 {
     TRY(source_open(again, source->demuxer.name, source->flags, NULL, source->demuxer.stop, error));
+    again->reader.loop.count = 0;
     return source_decode(again, again->demuxer.container->streams[source->video.stream->index],
                          NULL, error);
 }

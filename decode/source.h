@@ -13,6 +13,7 @@ typedef struct Source {
     Flags *flags;
     const Log *log;
     Cut cut; /* -ss, -t and -to of the input */
+    int64_t shift; /* the time that a job gives the cut's start: -itsoffset and -copyts */
     PacketReader reader;
     Outliers outliers;
     HoleFinder holes;
@@ -52,6 +53,8 @@ int source_report_damage(const Source *source, int64_t other_damage, FlnError *e
 
 /* Of the cut, in microseconds; 0 if the input does not say, or says something absurd. */
 int64_t source_duration(const Source *source);
+/* The same with the repeats of -stream_loop. */
+int64_t source_total_duration(const Source *source);
 /* The same, or else a guess from the file's size; 0 for a pipe. */
 int64_t source_likely_duration(const Source *source);
 

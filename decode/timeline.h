@@ -31,12 +31,6 @@ typedef struct Timeline {
     const ProgramClock *leader; /* the programme that has reached it, or NULL */
 } Timeline;
 
-/* Sound and video, whose packets follow each other; subtitles and data come when they like. */
-static inline bool is_continuous(const AVStream *stream)
-{
-    return is_moving_picture(stream) || stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
-}
-
 static inline bool clock_may_jump(const AVFormatContext *container)
 {
     return container->iformat->flags & AVFMT_TS_DISCONT;

@@ -4,44 +4,28 @@
 
 #include <math.h>
 
-#include <libavutil/audio_fifo.h>
-
 #include "base/sample_rate.h"
 #include "encode/sound_choice.h"
 
 enum {
     JITTER = 12000,         /* microseconds by which a timestamp may be off and mean nothing */
     LONGEST_GAP = 6 * 3600, /* seconds; a longer one is a broken timestamp */
-    FREE_FRAME_SIZE = 1024, /* for encoders that take any */
     TAKE_OVER_BITS = 2,     /* a sample: 192 kb/s for stereo at 48 kHz */
 };
 
 typedef struct Audio {
-    AVCodecContext *decoder, *encoder;
-    PacketWriter write;
+    AVCodecContext *decoder; /* NULL if it takes frames */
     ChainSpec spec;
     SoundGraph graph;
     SoundFormat out;
-    AVAudioFifo *fifo;
+    SoundEncoder encoder;
+    SoundTaker *take; /* in place of an encoder */
     AVFrame *decoded, *filtered;
-    AVPacket *packet;
     int64_t next_in;  /* in samples of the graph's input */
     int64_t next_out; /* in samples of its output */
-    int64_t encoded;  /* the time of the FIFO's first sample */
     int64_t clipped;
     bool has_input, has_output, warned_of_mix;
 } Audio;
-
-static int allocate_sound(AVFrame *frame, const SoundFormat *format, int samples, int64_t pts)
-{
-    av_frame_unref(frame);
-    frame->format = format->sample_fmt;
-    frame->sample_rate = format->rate;
-    frame->ch_layout = format->layout;
-    frame->nb_samples = samples;
-    frame->pts = pts;
-    return av_frame_get_buffer(frame, 0);
-}
 
 /* Keeps the samples from `start` to `end`; the frame's pts counts samples. May leave none. */
 static int trim(AVFrame *frame, int64_t start, int64_t end)
@@ -55,35 +39,6 @@ static int trim(AVFrame *frame, int64_t start, int64_t end)
     }
     frame->pts += skipped;
     frame->nb_samples = kept;
-    return 0;
-}
-
-static int encode(Track *track, const AVFrame *frame, FlnError *error)
-{
-    Audio *audio = track->state;
-    int status = avcodec_send_frame(audio->encoder, frame);
-    while (status >= 0 && (status = avcodec_receive_packet(audio->encoder, audio->packet)) >= 0) {
-        audio->packet->time_base = audio->encoder->time_base;
-        TRY(audio->write(track, audio->packet, error));
-    }
-    return status == AVERROR(EAGAIN) || status == AVERROR_EOF
-               ? 0
-               : check(error, status, "encode the sound");
-}
-
-static int encode_from_fifo(Track *track, bool to_the_end, FlnError *error)
-{
-    Audio *audio = track->state;
-    const int size = audio->encoder->frame_size ? audio->encoder->frame_size : FREE_FRAME_SIZE;
-    for (int count;
-         (count = FFMIN(av_audio_fifo_size(audio->fifo), size)) && (count == size || to_the_end);) {
-        AVFrame *frame = audio->filtered;
-        if (allocate_sound(frame, &audio->out, count, audio->encoded) < 0 ||
-            av_audio_fifo_read(audio->fifo, (void **)frame->extended_data, count) < 0)
-            return fail_memory(error);
-        audio->encoded += count;
-        TRY(encode(track, frame, error));
-    }
     return 0;
 }
 
@@ -108,7 +63,7 @@ static int64_t count_clipped(const AVFrame *frame)
 static int queue_filtered(Track *track, AVFrame *frame, FlnError *error)
 {
     Audio *audio = track->state;
-    const AVRational base = audio->encoder->time_base;
+    const AVRational base = {1, audio->out.rate};
     const int64_t start = to_ticks(track->after.start, base),
                   end = to_ticks(track->after.end, base);
     if (!audio->has_output) {
@@ -116,26 +71,26 @@ static int queue_filtered(Track *track, AVFrame *frame, FlnError *error)
             frame->pts == AV_NOPTS_VALUE
                 ? 0
                 : av_rescale_q(frame->pts, av_buffersink_get_time_base(audio->graph.sink), base);
-        audio->encoded = FFMAX(audio->next_out - start, 0);
+        audio->encoder.next = FFMAX(audio->next_out - start, 0);
         audio->has_output = true;
     }
     frame->pts = audio->next_out;
     audio->next_out += frame->nb_samples;
     track->is_done |= audio->next_out >= end;
-    if (trim(frame, start, end) < 0 ||
-        av_audio_fifo_write(audio->fifo, (void **)frame->extended_data, frame->nb_samples) < 0)
+    if (trim(frame, start, end) < 0)
         return fail_memory(error);
     audio->clipped += audio->spec.count ? count_clipped(frame) : 0;
-    return encode_from_fifo(track, false, error);
+    frame->time_base = base;
+    return !frame->nb_samples ? 0 : audio->take ? audio->take(track, frame, error) : sound_encoder_put(&audio->encoder, track, frame, error);
 }
 
 /* A filter such as apad never ends, and a gap may be hours long. */
 static bool wants_more(const Track *track)
 {
     const Audio *audio = track->state;
-    const AVRational base = audio->encoder->time_base;
+    const AVRational base = {1, audio->out.rate};
     return !*track->stop && audio->next_out < to_ticks(track->after.end, base) &&
-           audio->encoded < to_ticks(track->muxer->end, base);
+           audio->encoder.next < to_ticks(track->muxer->end, base);
 }
 
 /* NULL drains the graph. */
@@ -162,7 +117,7 @@ static int fill_gap(Track *track, int64_t until, FlnError *error)
     int status = silence ? 0 : fail_memory(error);
     while (status >= 0 && audio->next_in < until && wants_more(track)) {
         const int count = (int)FFMIN(until - audio->next_in, in->rate);
-        if (allocate_sound(silence, in, count, audio->next_in) < 0 ||
+        if (sound_allocate(silence, in, count, audio->next_in) < 0 ||
             av_samples_set_silence(silence->extended_data, 0, count, in->layout.nb_channels,
                                    in->sample_fmt) < 0)
             status = fail_memory(error);
@@ -207,11 +162,11 @@ static int take_decoded(Track *track, AVFrame *frame, FlnError *error)
     const int64_t end = to_ticks(track->before.end, base);
     int64_t pts = frame->pts == AV_NOPTS_VALUE
                       ? audio->next_in
-                      : av_rescale_q(frame->pts, track->in->time_base, base);
+                      : av_rescale_q(frame->pts, frame->time_base, base);
     const int64_t error_allowed =
-        FFMAX(to_ticks(JITTER, base), av_rescale_q(1, track->in->time_base, base));
+        FFMAX(to_ticks(JITTER, base), av_rescale_q(1, frame->time_base, base));
     if (!audio->has_input)
-        audio->next_in = FFMAX(pts, 0);
+        audio->next_in = FFMAX(pts, to_ticks(track->before.start, base));
     else if (FFABS(pts - audio->next_in) <= error_allowed ||
              pts - audio->next_in > (int64_t)LONGEST_GAP * base.den)
         pts = audio->next_in;
@@ -224,13 +179,23 @@ static int take_decoded(Track *track, AVFrame *frame, FlnError *error)
     return frame->nb_samples ? filter(track, frame, error) : 0;
 }
 
-static int finish(Track *track, FlnError *error)
+static int describe_silence(Track *track, FlnError *error)
 {
     const Audio *audio = track->state;
+    AVFrame *empty = sound_describe(&audio->out);
+    const int status = empty ? audio->take(track, empty, error) : fail_memory(error);
+    av_frame_free(&empty);
+    return status;
+}
+
+static int finish(Track *track, FlnError *error)
+{
+    Audio *audio = track->state;
     if (audio->has_input)
         TRY(filter(track, NULL, error));
-    TRY(encode_from_fifo(track, true, error));
-    TRY(encode(track, NULL, error));
+    if (audio->take)
+        return audio->has_output ? 0 : describe_silence(track, error);
+    TRY(audio->encoder.fifo ? sound_encoder_put(&audio->encoder, track, NULL, error) : 0);
     if (!audio->clipped)
         return 0;
     return log_loss(track->log, error,
@@ -244,14 +209,18 @@ static int put(Track *track, AVPacket *packet, FlnError *error)
     Audio *audio = track->state;
     if (packet && !packet->size)
         return 0;
+    if (!audio->decoder)
+        return finish(track, error);
     /* FFmpeg 5.1's PCM decoders refuse to be told of a new rate. */
     if (packet && is_pcm(audio->decoder->codec_id) && packet_sample_rate(packet)) {
         audio->decoder->sample_rate = packet_sample_rate(packet);
         av_packet_free_side_data(packet);
     }
     int status = avcodec_send_packet(audio->decoder, packet);
-    while (status >= 0 && (status = avcodec_receive_frame(audio->decoder, audio->decoded)) >= 0)
+    while (status >= 0 && (status = avcodec_receive_frame(audio->decoder, audio->decoded)) >= 0) {
+        audio->decoded->time_base = track->in->time_base;
         TRY(track->is_done ? 0 : take_decoded(track, audio->decoded, error));
+    }
     if (status == AVERROR(ENOMEM))
         return fail_memory(error);
     /* A seek may land within a packet. */
@@ -264,80 +233,100 @@ static void close_audio(Track *track)
 {
     Audio *audio = track->state;
     avcodec_free_context(&audio->decoder);
-    avcodec_free_context(&audio->encoder);
+    sound_encoder_close(&audio->encoder);
     sound_graph_close(&audio->graph);
     spec_free(&audio->spec);
-    if (audio->fifo)
-        av_audio_fifo_free(audio->fifo);
     av_frame_free(&audio->decoded);
     av_frame_free(&audio->filtered);
-    av_packet_free(&audio->packet);
 }
 
-/* By what the stream's header says, so that the output's header need not wait for any sound. */
-static int open_filters(Track *track, FlnError *error)
-{
-    Audio *audio = track->state;
-    const AVCodecContext *decoder = audio->decoder;
-    const char *text = track_flag(track, "filter");
-    const SoundFormat in = sound_format(
-        decoder->sample_fmt == AV_SAMPLE_FMT_NONE ? AV_SAMPLE_FMT_FLTP : decoder->sample_fmt,
-        track->in->codecpar->sample_rate, &track->in->codecpar->ch_layout);
-    TRY(spec_parse(&audio->spec, text ? text : "", error));
-    TRY(sound_check_spec(&audio->spec, error));
-    TRY(sound_graph_open(&audio->graph, &audio->spec, &in, NULL, track->dry_run, error));
-    TRY(sound_choose(track, &audio->graph.out, &audio->out, error));
-    sound_graph_close(&audio->graph);
-    return sound_graph_open(&audio->graph, &audio->spec, &in, &audio->out, track->dry_run, error);
-}
-
-static int open_decoder(Track *track, const AVCodecParameters *parameters, PacketWriter write,
-                        FlnError *error)
+/* With no parameters, it takes frames. */
+static int begin(Track *track, const AVCodecParameters *parameters, FlnError *error)
 {
     Audio *audio = track->state = av_mallocz(sizeof *audio);
     if (!audio)
         return fail_memory(error);
     track->put = put;
     track->close = close_audio;
-    audio->write = write;
-    return track_open_decoder(track, parameters, &audio->decoder, error);
+    audio->graph.keeps_delay = track->flags->defaults.keeps_filter_delay;
+    if (!(audio->decoded = av_frame_alloc()) || !(audio->filtered = av_frame_alloc()))
+        return fail_memory(error);
+    return parameters ? track_open_decoder(track, parameters, &audio->decoder, error) : 0;
 }
 
-static int prepare_encoder(Audio *audio, FlnError *error)
+/* By what the stream's header says, so that the output's header need not wait for any sound. */
+static SoundFormat declared_format(const Track *track)
 {
-    AVCodecContext *encoder = audio->encoder;
-    encoder->sample_fmt = audio->out.sample_fmt;
-    encoder->sample_rate = audio->out.rate;
-    encoder->ch_layout = audio->out.layout;
-    encoder->time_base = (AVRational){1, audio->out.rate};
-    if (!(audio->fifo = av_audio_fifo_alloc(encoder->sample_fmt, encoder->ch_layout.nb_channels,
-                                            FREE_FRAME_SIZE)) ||
-        !(audio->decoded = av_frame_alloc()) || !(audio->filtered = av_frame_alloc()) ||
-        !(audio->packet = av_packet_alloc()))
-        return fail_memory(error);
-    return 0;
+    const AVCodecContext *decoder = ((const Audio *)track->state)->decoder;
+    return sound_format(decoder->sample_fmt == AV_SAMPLE_FMT_NONE ? AV_SAMPLE_FMT_FLTP : decoder->sample_fmt,
+                        track->in->codecpar->sample_rate, &track->in->codecpar->ch_layout);
+}
+
+static int open_encoder(Track *track, const SoundFormat *in, FlnError *error)
+{
+    Audio *audio = track->state;
+    TRY(sound_graph_open(&audio->graph, &audio->spec, in, NULL, track->dry_run, error));
+    TRY(sound_choose(track, &audio->graph.out, &audio->out, error));
+    sound_graph_close(&audio->graph);
+    TRY(sound_graph_open(&audio->graph, &audio->spec, in, &audio->out, track->dry_run, error));
+    TRY(sound_encoder_prepare(&audio->encoder, &audio->out, error));
+    TRY(track_open_encoder(track, audio->encoder.codec, error));
+    return track_ready(track, error);
 }
 
 int audio_track_open(Track *track, FlnError *error)
 {
-    TRY(open_decoder(track, track->in->codecpar, track_write, error));
+    const char *text = track_flag(track, "filter");
+    const bool branches = text && spec_branches(text);
+    track->takes_sound |= branches;
+    TRY(begin(track, track->takes_sound ? NULL : track->in->codecpar, error));
     Audio *audio = track->state;
-    TRY(open_filters(track, error));
-    TRY(track_allocate_encoder(track, &audio->encoder, error));
-    TRY(prepare_encoder(audio, error));
-    return track_open_encoder(track, audio->encoder, error);
+    TRY(spec_parse(&audio->spec, text && !branches ? text : "", error));
+    TRY(sound_check_spec(&audio->spec, error));
+    audio->encoder.write = track_write;
+    TRY(track_allocate_encoder(track, &audio->encoder.codec, error));
+    if (track->takes_sound) {
+        muxer_expect_start(track->muxer);
+        return 0;
+    }
+    const SoundFormat in = declared_format(track);
+    return open_encoder(track, &in, error);
+}
+
+int audio_track_put_frame(Track *track, AVFrame *frame, FlnError *error)
+{
+    const Audio *audio = track->state;
+    if (!audio->encoder.fifo) {
+        const SoundFormat in = sound_format(frame->format, frame->sample_rate, &frame->ch_layout);
+        pthread_mutex_lock(&track->muxer->setup);
+        const int status = open_encoder(track, &in, error);
+        pthread_mutex_unlock(&track->muxer->setup);
+        TRY(status);
+        TRY(muxer_start(track->muxer, error));
+    }
+    return frame->nb_samples ? take_decoded(track, frame, error) : 0;
+}
+
+int audio_tap_open(Track *track, SoundTaker *take, SoundFormat *format, FlnError *error)
+{
+    TRY(begin(track, track->in->codecpar, error));
+    Audio *audio = track->state;
+    audio->take = take;
+    *format = audio->out = declared_format(track);
+    return sound_graph_open(&audio->graph, &audio->spec, format, format, DRY_RUN_OFF, error);
 }
 
 int audio_track_take_over(Track *track, const AVCodecParameters *parameters,
                           const SoundFormat *format, PacketWriter write, FlnError *error)
 {
-    TRY(open_decoder(track, parameters, write, error));
+    TRY(begin(track, parameters, error));
     Audio *audio = track->state;
     audio->out = *format;
     TRY(sound_graph_open(&audio->graph, &audio->spec, format, format, track->dry_run, error));
-    if (!(audio->encoder = avcodec_alloc_context3(track->encoder)))
+    audio->encoder = (SoundEncoder){avcodec_alloc_context3(track->encoder), write};
+    if (!audio->encoder.codec)
         return fail_memory(error);
-    audio->encoder->bit_rate = (int64_t)format->layout.nb_channels * format->rate * TAKE_OVER_BITS;
-    TRY(prepare_encoder(audio, error));
-    return check(error, avcodec_open2(audio->encoder, track->encoder, NULL), "convert the sound");
+    audio->encoder.codec->bit_rate = (int64_t)format->layout.nb_channels * format->rate * TAKE_OVER_BITS;
+    TRY(sound_encoder_prepare(&audio->encoder, format, error));
+    return check(error, avcodec_open2(audio->encoder.codec, track->encoder, NULL), "convert the sound");
 }

@@ -97,8 +97,7 @@ const AVStream *find_misfit(const AVFormatContext *container)
 
 bool has_room_for(const AVFormatContext *container, const AVStream *stream)
 {
-    /* Their only picture is a cover. */
-    const bool is_for_sound = container_is(container, "mp3,flac,aiff");
+    const bool is_for_sound = container_is(container, SOUND_WITH_COVER);
     if (is_moving_picture(stream))
         return !is_for_sound;
     const bool holds_one =
@@ -162,11 +161,11 @@ static enum AVCodecID default_codec(const AVFormatContext *container, const char
 }
 
 const AVCodec *default_encoder(const AVFormatContext *container, const char *name,
-                               const AVStream *stream)
+                               const AVStream *stream, const Defaults *defaults)
 {
     if (is_cover(stream))
         return NULL;
-    const enum AVCodecID id = default_codec(container, name, stream);
+    const enum AVCodecID id = defaults->encodes_every_track && stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO ? av_guess_codec(container->oformat, NULL, name, NULL, AVMEDIA_TYPE_AUDIO) : default_codec(container, name, stream);
     /* The first encoder for WebP makes one animation of all the frames. */
     return id == AV_CODEC_ID_WEBP && container_is(container, "image2")
                ? avcodec_find_encoder_by_name("libwebp")

@@ -35,6 +35,16 @@ static void move_to_output_clock(const Track *track, AVPacket *packet)
         packet->dts -= start;
 }
 
+/* For a packet on the output's clock. */
+static int write_admitted(Track *track, AVPacket *packet, FlnError *error)
+{
+    const int64_t start = packet->dts != AV_NOPTS_VALUE ? packet->dts : packet->pts;
+    if (start == AV_NOPTS_VALUE || track_admits(track, to_microseconds(start, packet->time_base), to_microseconds(packet_time(packet) + packet->duration, packet->time_base)))
+        return track_write(track, packet, error);
+    track->is_done = true;
+    return 0;
+}
+
 static int drain(Track *track, PacketFifo *fifo, VideoStep step, FlnError *error)
 {
     AVPacket *packet;
@@ -87,7 +97,7 @@ static int write_video(Track *track, AVPacket *packet, FlnError *error)
         packet->dts = copy->next_dts;
     copy->next_dts = packet->dts + packet->duration;
     copy->has_written = true;
-    return track_write(track, packet, error);
+    return write_admitted(track, packet, error);
 }
 
 static int cut_video(Track *track, AVPacket *packet, FlnError *error)
@@ -182,7 +192,7 @@ static int put_audio(Track *track, AVPacket *packet, FlnError *error)
     copy->has_started = true;
     copy->next = packet->dts + packet->duration;
     move_to_output_clock(track, packet);
-    return track_write(track, packet, error);
+    return write_admitted(track, packet, error);
 }
 
 /* Returns whether the packet was converted, since the sound's format has changed. */
@@ -237,7 +247,7 @@ static int put(Track *track, AVPacket *packet, FlnError *error)
     if (is_converted || !packet)
         return FFMIN(is_converted, 0);
     if (type != AVMEDIA_TYPE_VIDEO && type != AVMEDIA_TYPE_AUDIO)
-        return track_cut_cue(track, packet) ? track_write(track, packet, error) : 0;
+        return track_cut_cue(track, packet) ? write_admitted(track, packet, error) : 0;
 
     const Copy *copy = track->state;
     TRY(check_new_header(track, packet, error));
@@ -344,6 +354,7 @@ int cover_track_open(Track *track, FlnError *error)
     if (muxer_is(track->muxer, "matroska"))
         return attach_cover(track, error);
     TRY(describe_copy(track, error));
+    TRY(track_ready(track, error));
     AVPacket *picture = av_packet_clone(&track->in->attached_pic);
     if (!picture)
         return fail_memory(error);

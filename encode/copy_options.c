@@ -58,12 +58,11 @@ static int check_copy(const Track *copy, const Track *tracks, int count, FlnErro
         if (!flag->is_ours && !is_taken)
             continue;
         const bool names_a_kind = !av_isdigit(*flag->specifier) && strlen(flag->specifier) <= 1;
-        if (!is_taken && (!names_a_kind || (copies_on_request && !is_cover(copy->in))))
-            return fail_usage(error, "-%s%s%s cannot apply to %s, which is copied.%s", flag->name,
-                              *flag->specifier ? ":" : "", flag->specifier, label,
-                              is_moving_picture(copy->in) && !copies_on_request
-                                  ? " Only the first video is encoded; -map chooses which."
-                                  : " Remove it.");
+        if (!is_taken && (!names_a_kind || (copies_on_request && !is_cover(copy->in)))) {
+            error_set(error, "-%s%s%s cannot apply to %s, which is copied.", flag->name, *flag->specifier ? ":" : "", flag->specifier, label);
+            TRY(flags_refuse_or_warn(copy->flags, copy->log, error));
+            continue;
+        }
         if (!missed && !(is_taken && (copies_on_request || is_cover(copy->in))))
             missed = flag;
     }
@@ -76,6 +75,6 @@ static int check_copy(const Track *copy, const Track *tracks, int count, FlnErro
 int check_options_of_copies(const Track *tracks, int count, FlnError *error)
 {
     for (const Track *track = tracks; track < tracks + count; track++)
-        TRY(track->encoder ? 0 : check_copy(track, tracks, count, error));
+        TRY(track->encoder || !track->in ? 0 : check_copy(track, tracks, count, error));
     return 0;
 }

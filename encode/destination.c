@@ -224,12 +224,14 @@ int destination_open(Destination *destination, AVFormatContext *container, FlnEr
     return 0;
 }
 
-int destination_commit(Destination *destination, AVFormatContext *container, bool is_interrupted,
-                       FlnError *error)
+int destination_finish(Destination *destination, AVFormatContext *container, FlnError *error)
 {
     TRY(destination_status(destination, error));
-    if (!(container->oformat->flags & AVFMT_NOFILE))
-        TRY(check_file(error, avio_closep(&container->pb), "write", destination->name));
+    return container->oformat->flags & AVFMT_NOFILE ? 0 : check_file(error, avio_closep(&container->pb), "write", destination->name);
+}
+
+int destination_commit(Destination *destination, bool is_interrupted, FlnError *error)
+{
     Temporary *temporary = &destination->temporary;
     if (!temporary->path[0])
         return 0;

@@ -46,8 +46,9 @@ int destination_claim(Destination *destination, const AVFormatContext *container
 int destination_open(Destination *destination, AVFormatContext *container, FlnError *error);
 /* Muxers of many files pass over some failures. Ask this after every call that may write. */
 int destination_status(const Destination *destination, FlnError *error);
-/* After the trailer. An interrupted file gets a name that says so, which is left in `path`. */
-int destination_commit(Destination *destination, AVFormatContext *container, bool is_interrupted,
-                       FlnError *error);
+/* After the trailer: the last that can fail for want of room. */
+int destination_finish(Destination *destination, AVFormatContext *container, FlnError *error);
+/* Then. An interrupted file gets a name that says so, which is left in `path`. */
+int destination_commit(Destination *destination, bool is_interrupted, FlnError *error);
 /* Removes whatever was not committed. */
 void destination_close(Destination *destination, AVFormatContext *container);

@@ -4,6 +4,7 @@
 #include <libavutil/opt.h>
 
 #include "base/stream.h"
+#include "base/text.h"
 #include "encode/chapters.h"
 
 enum { MOST_BYTES_INTERLEAVED = 16 << 20 };
@@ -13,9 +14,24 @@ bool muxer_is(const Muxer *muxer, const char *names)
     return container_is(muxer->container, names);
 }
 
+static int read_limits(Muxer *muxer, Flags *flags, FlnError *error)
+{
+    const char *size = flags_get(flags, "fs", NULL, NULL), *delay = flags_get(flags, "muxdelay", NULL, NULL), *preload = flags_get(flags, "muxpreload", NULL, NULL);
+    muxer->ends_with_shortest = flags_get(flags, "shortest", NULL, NULL);
+    TRY(size ? parse_amount("-fs", size, 1, INT64_C(1) << 53, &muxer->most_bytes, error) : 0);
+    /* As FFmpeg's command line does; MPEG streams need their clock to run ahead of the data. */
+    int64_t time = AV_TIME_BASE * 7 / 10;
+    TRY(delay ? parse_time("-muxdelay", delay, &time, error) : 0);
+    muxer->container->max_delay = (int)FFMIN(time, INT_MAX);
+    if (!preload || !av_opt_find(muxer->container, "preload", NULL, 0, AV_OPT_SEARCH_CHILDREN))
+        return 0;
+    TRY(parse_time("-muxpreload", preload, &time, error));
+    return check(error, av_opt_set_int(muxer->container, "preload", time, AV_OPT_SEARCH_CHILDREN), "set -muxpreload");
+}
+
 int muxer_open(Muxer *muxer, const char *name, Flags *flags, FlnError *error)
 {
-    *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER, .end = ENDLESS, .horizon = ENDLESS};
+    *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER, .setup = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .end = ENDLESS, .most_bytes = INT64_MAX, .unready = 1, .horizon = ENDLESS};
     TRY(destination_check(&muxer->destination, &muxer->container, name, flags, error));
     muxer->container->max_streams = MAX_TRACKS;
 
@@ -25,8 +41,7 @@ int muxer_open(Muxer *muxer, const char *name, Flags *flags, FlnError *error)
     /* Deep Y4M is "unofficial", and the alternative would be to lose depth. */
     if (muxer_is(muxer, "yuv4mpegpipe"))
         muxer->container->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
-    /* As FFmpeg's command line does; MPEG streams need their clock to run ahead of the data. */
-    muxer->container->max_delay = AV_TIME_BASE * 7 / 10;
+    TRY(read_limits(muxer, flags, error));
     return flags_apply_to_muxer(flags, muxer->container, error);
 }
 
@@ -84,6 +99,10 @@ static int write_now(Muxer *muxer, AVPacket *packet, FlnError *error)
                           "%s can hold one picture, and there are more. Add -frames:v 1, or number "
                           "them, as in frame%%04d.png.",
                           muxer->destination.name);
+    if (muxer->is_full |= FFMAX(muxer->bytes, container->pb ? avio_tell(container->pb) : 0) >= muxer->most_bytes && muxer->packets) {
+        muxer_end_at(muxer, muxer->position);
+        return 0;
+    }
     muxer->packets++;
     muxer->position = FFMAX(muxer->position, time_of(packet));
     const AVRational base = container->streams[packet->stream_index]->time_base;
@@ -103,10 +122,27 @@ static int write_now(Muxer *muxer, AVPacket *packet, FlnError *error)
     return check_written(muxer, av_interleaved_write_frame(container, NULL), error);
 }
 
+/* How far every continuous track has come. */
+static int64_t shortest_reach(const Muxer *muxer)
+{
+    int64_t reach = ENDLESS;
+    for (unsigned i = 0; i < muxer->container->nb_streams; i++)
+        if (is_continuous(muxer->container->streams[i]))
+            reach = FFMIN(reach, muxer->reached[i]);
+    return reach;
+}
+
+/* -shortest mostly stops tracks before they are encoded. This is for one that is only known to have
+ * ended once its input has. Video is cut in decoding order, so that what is left can be decoded. */
+static bool outlasts_others(const Muxer *muxer, const AVPacket *packet)
+{
+    return muxer->ends_with_shortest && packet->dts != AV_NOPTS_VALUE && to_microseconds(packet->dts, packet->time_base) >= shortest_reach(muxer);
+}
+
 static bool must_wait(const Muxer *muxer, const AVPacket *packet)
 {
     const AVStream *stream = muxer->container->streams[packet->stream_index];
-    return !muxer->has_started || (time_of(packet) >= muxer->horizon && !is_moving_picture(stream));
+    return !muxer->has_started || (time_of(packet) >= muxer->horizon && !is_moving_picture(stream)) || outlasts_others(muxer, packet);
 }
 
 static int write_or_hold(Muxer *muxer, AVPacket *packet, FlnError *error)
@@ -158,7 +194,7 @@ static bool takes_late_chapters(const Muxer *muxer)
     return is_unset(container, "frag_duration") && is_unset(container, "frag_size");
 }
 
-/* Where -frames will end the output is not known yet, so the header is shown no chapters. */
+/* Where -frames or -shortest will end the output is not known yet, so the header is shown no chapters. */
 static int write_header_before_chapters(AVFormatContext *container)
 {
     const unsigned count = container->nb_chapters;
@@ -194,7 +230,7 @@ static int write_header(Muxer *muxer, FlnError *error)
             error,
             av_opt_set(container, "movflags", "+frag_keyframe+delay_moov", AV_OPT_SEARCH_CHILDREN),
             "fragment the output"));
-    muxer->has_late_chapters = muxer->horizon < ENDLESS && takes_late_chapters(muxer);
+    muxer->has_late_chapters = (muxer->ends_with_frames || muxer->ends_with_shortest) && takes_late_chapters(muxer);
     const int status = muxer->has_late_chapters ? write_header_before_chapters(container)
                                                 : avformat_write_header(container, NULL);
     TRY(check_header(muxer, status, error));
@@ -202,10 +238,21 @@ static int write_header(Muxer *muxer, FlnError *error)
     return release_waiting(muxer, false, error);
 }
 
+void muxer_expect_start(Muxer *muxer)
+{
+    muxer->unready++;
+}
+
+void muxer_end_at(Muxer *muxer, int64_t time)
+{
+    for (int64_t end = muxer->end; time < end && !atomic_compare_exchange_weak(&muxer->end, &end, time);)
+        continue;
+}
+
 int muxer_start(Muxer *muxer, FlnError *error)
 {
     pthread_mutex_lock(&muxer->lock);
-    const int status = write_header(muxer, error);
+    const int status = --muxer->unready ? 0 : write_header(muxer, error);
     pthread_mutex_unlock(&muxer->lock);
     return status;
 }
@@ -213,7 +260,11 @@ int muxer_start(Muxer *muxer, FlnError *error)
 int muxer_write(Muxer *muxer, AVPacket *packet, FlnError *error)
 {
     pthread_mutex_lock(&muxer->lock);
-    const int status = write_or_hold(muxer, packet, error);
+    int64_t *reached = &muxer->reached[packet->stream_index];
+    *reached = FFMAX(*reached, time_of(packet) + to_microseconds(FFMAX(packet->duration, 1), packet->time_base));
+    int status = write_or_hold(muxer, packet, error);
+    if (status >= 0 && muxer->ends_with_shortest)
+        status = release_waiting(muxer, false, error);
     pthread_mutex_unlock(&muxer->lock);
     av_packet_unref(packet);
     return status;
@@ -228,13 +279,23 @@ int muxer_set_horizon(Muxer *muxer, int64_t time, FlnError *error)
     return status;
 }
 
-int muxer_finish(Muxer *muxer, bool is_interrupted, FlnError *error)
+static int write_trailer(Muxer *muxer, FlnError *error)
 {
-    TRY(is_interrupted ? 0 : release_waiting(muxer, true, error));
     if (muxer->has_late_chapters)
-        chapters_end_at(muxer->container, muxer->horizon);
+        chapters_end_at(muxer->container, FFMIN(muxer->horizon, muxer->end));
     TRY(check_written(muxer, av_write_trailer(muxer->container), error));
-    return destination_commit(&muxer->destination, muxer->container, is_interrupted, error);
+    return destination_finish(&muxer->destination, muxer->container, error);
+}
+
+int muxer_finish(Muxer *muxer, FlnError *error)
+{
+    TRY(release_waiting(muxer, true, error));
+    return write_trailer(muxer, error);
+}
+
+int muxer_commit(Muxer *muxer, FlnError *error)
+{
+    return destination_commit(&muxer->destination, false, error);
 }
 
 static int end_early(Muxer *muxer, bool keeps_partial, FlnError *error)
@@ -244,7 +305,8 @@ static int end_early(Muxer *muxer, bool keeps_partial, FlnError *error)
         destination_close(destination, NULL);
         return fail(error, AVERROR_EXIT, "interrupted; no output was kept.");
     }
-    TRY(muxer_finish(muxer, true, error));
+    TRY(write_trailer(muxer, error));
+    TRY(destination_commit(destination, true, error));
     if (!destination->path[0])
         return fail(error, AVERROR_EXIT, "interrupted.");
     return fail(error, AVERROR_EXIT, "interrupted; what was done is in %s.", destination->path);

@@ -54,7 +54,9 @@ int sound_choose(const Track *track, const SoundFormat *offered, SoundFormat *ch
     const char *sample_fmt = track_flag(track, "sample_fmt");
     SoundFormat wanted = *offered;
     int count = wanted.layout.nb_channels;
-    TRY(rate ? parse_int("-ar", rate, 1000, 768000, &wanted.rate, error) : 0);
+    int64_t hertz = wanted.rate;
+    TRY(rate ? parse_amount("-ar", rate, 1000, 768000, &hertz, error) : 0);
+    wanted.rate = (int)hertz;
     TRY(channels ? parse_int("-ac", channels, 1, 64, &count, error) : 0);
     if (count != wanted.layout.nb_channels)
         av_channel_layout_default(&wanted.layout, count);

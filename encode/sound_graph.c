@@ -24,6 +24,29 @@ bool sound_formats_match(const SoundFormat *a, const SoundFormat *b)
            !av_channel_layout_compare(&a->layout, &b->layout);
 }
 
+AVFrame *sound_describe(const SoundFormat *format)
+{
+    /* It gets a sample's memory, since a frame with none cannot be cloned. */
+    AVFrame *frame = av_frame_alloc();
+    if (frame && sound_allocate(frame, format, 1, 0) < 0)
+        av_frame_free(&frame);
+    if (frame)
+        frame->nb_samples = 0;
+    return frame;
+}
+
+int sound_allocate(AVFrame *frame, const SoundFormat *format, int samples, int64_t pts)
+{
+    av_frame_unref(frame);
+    frame->format = format->sample_fmt;
+    frame->sample_rate = format->rate;
+    frame->ch_layout = format->layout;
+    frame->time_base = (AVRational){1, format->rate};
+    frame->nb_samples = samples;
+    frame->pts = pts;
+    return av_frame_get_buffer(frame, 0);
+}
+
 int sound_check_spec(const ChainSpec *spec, FlnError *error)
 {
     for (const FilterSpec *filter = spec->filters; filter < spec->filters + spec->count; filter++) {
@@ -41,6 +64,23 @@ static void describe_layout(const SoundFormat *format, char text[LAYOUT_TEXT])
         (void)snprintf(text, LAYOUT_TEXT, "0x%" PRIx64, format->layout.u.mask);
     else
         (void)snprintf(text, LAYOUT_TEXT, "%dC", format->layout.nb_channels);
+}
+
+int sound_add_source(AVFilterGraph *graph, const SoundFormat *format, AVFilterContext **source, FlnError *error)
+{
+    char layout[LAYOUT_TEXT], text[256];
+    describe_layout(format, layout);
+    (void)snprintf(text, sizeof text, "time_base=1/%d:sample_rate=%d:sample_fmt=%s:channel_layout=%s", format->rate, format->rate, av_get_sample_fmt_name(format->sample_fmt), layout);
+    return check(error, avfilter_graph_create_filter(source, avfilter_get_by_name("abuffer"), "in", text, NULL, graph), "describe the sound to libavfilter");
+}
+
+int sound_read_sink(const AVFilterContext *sink, SoundFormat *format, FlnError *error)
+{
+    AVChannelLayout layout = {0};
+    TRY(check(error, av_buffersink_get_ch_layout(sink, &layout), "read the channel layout"));
+    *format = sound_format(av_buffersink_get_format(sink), av_buffersink_get_sample_rate(sink), &layout);
+    av_channel_layout_uninit(&layout);
+    return 0;
 }
 
 static int append(AVFilterContext **last, const char *name, const char *arguments, FlnError *error)
@@ -71,14 +111,7 @@ static int build(SoundGraph *graph, const ChainSpec *spec, int count, const int 
     if (!(graph->graph = lavfi_graph_alloc(dry_run)))
         return fail_memory(error);
     graph->graph->nb_threads = 1;
-    describe_layout(&graph->in, layout);
-    (void)snprintf(text, sizeof text,
-                   "time_base=1/%d:sample_rate=%d:sample_fmt=%s:channel_layout=%s", graph->in.rate,
-                   graph->in.rate, av_get_sample_fmt_name(graph->in.sample_fmt), layout);
-    TRY(check(error,
-              avfilter_graph_create_filter(&graph->source, avfilter_get_by_name("abuffer"), "in",
-                                           text, NULL, graph->graph),
-              "describe the sound to libavfilter"));
+    TRY(sound_add_source(graph->graph, &graph->in, &graph->source, error));
     AVFilterContext *last = graph->source;
     for (int i = 0; i < count; i++) {
         const FilterSpec *filter = &spec->filters[i];
@@ -93,22 +126,17 @@ static int build(SoundGraph *graph, const ChainSpec *spec, int count, const int 
         TRY(append(&last, "aresample", "", error));
         TRY(append(&last, "aformat", text, error));
     }
-    TRY(lavfi_finish(last, AVMEDIA_TYPE_AUDIO, &graph->sink, error));
-    AVChannelLayout made = {0};
-    TRY(check(error, av_buffersink_get_ch_layout(graph->sink, &made), "read the channel layout"));
-    graph->out = sound_format(av_buffersink_get_format(graph->sink),
-                              av_buffersink_get_sample_rate(graph->sink), &made);
-    av_channel_layout_uninit(&made);
-    return 0;
+    TRY(lavfi_finish(last, &graph->sink, error));
+    return sound_read_sink(graph->sink, &graph->out, error);
 }
 
 int sound_graph_open(SoundGraph *graph, const ChainSpec *spec, const SoundFormat *in,
                      const SoundFormat *out, DryRun dry_run, FlnError *error)
 {
     int rates[MAX_STAGES] = {0};
-    *graph = (SoundGraph){.in = *in};
+    *graph = (SoundGraph){.in = *in, .keeps_delay = graph->keeps_delay};
     for (int i = 0; i < spec->count; i++) {
-        if (strcmp(spec->filters[i].name, "afftdn") != 0)
+        if (graph->keeps_delay || strcmp(spec->filters[i].name, "afftdn") != 0)
             continue;
         TRY(build(graph, spec, i, rates, NULL, DRY_RUN_SILENT, error));
         rates[i] = graph->out.rate;

@@ -27,7 +27,8 @@ static int encode_cue(Track *track, AVSubtitle *cue, AVPacket *packet, FlnError 
     packet->time_base = base;
     packet->pts = packet->dts = pts;
     packet->duration = duration;
-    return track_write(track, packet, error);
+    const int64_t start = to_microseconds(pts, base);
+    return track_admits(track, start, start) ? track_write(track, packet, error) : 0;
 }
 
 static int put(Track *track, AVPacket *packet, FlnError *error)

@@ -1,5 +1,6 @@
 #include "encode/tags.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include <libavutil/avstring.h>
@@ -89,7 +90,7 @@ static int check_track_room(const Track *track, FlnError *error)
     return 0;
 }
 
-int tags_carry_track(const Track *track, FlnError *error)
+static int copy_track_tags(const Track *track, FlnError *error)
 {
     /* An attachment is nothing without its name. */
     const bool is_attached = track->in->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT;
@@ -100,6 +101,12 @@ int tags_carry_track(const Track *track, FlnError *error)
             !(is_moving_picture(track->in) && av_match_name(tag->key, TIMECODE_TAG)) &&
             av_dict_set(&track->out->metadata, tag->key, tag->value, 0) < 0)
             return fail_memory(error);
+    return 0;
+}
+
+int tags_carry_track(const Track *track, FlnError *error)
+{
+    TRY(track->in ? copy_track_tags(track, error) : 0);
     for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count;
          flag++) {
         const char *specifier = flag->specifier;
@@ -109,7 +116,7 @@ int tags_carry_track(const Track *track, FlnError *error)
             TRY(set_tag(&track->out->metadata, flag->value, error));
     }
     /* A cover's tags only name its file. */
-    return is_cover(track->in) ? 0 : check_track_room(track, error);
+    return !track->in || is_cover(track->in) || is_cover(track->out) ? 0 : check_track_room(track, error);
 }
 
 /* MP4 keeps tags of any name only in a form that has no room for a cover. */
@@ -171,13 +178,45 @@ static int carry_file_tag(AVFormatContext *output, const AVDictionaryEntry *tag,
     return av_dict_set(&output->metadata, tag->key, tag->value, 0) < 0 ? fail_memory(error) : 0;
 }
 
-int tags_carry_file(Muxer *muxer, const AVFormatContext *input, Cut cut, Flags *flags,
-                    const Log *log, FlnError *error)
+/* The input that -map_metadata or -map_chapters names, or NULL for -1. Leaves `feed` alone if the
+ * option was not given for the whole file. */
+static int find_mapped(const Feeds *feeds, const Flags *flags, const char *option, const Feed **feed, FlnError *error)
+{
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
+        if (strcmp(flag->name, option) != 0 || (*flag->specifier == 's' && *flag->value != '-'))
+            continue;
+        char *end;
+        const long index = strtol(flag->value, &end, 10);
+        if (end == flag->value || (*end && *end != ':') || index >= feeds->count)
+            return fail_usage(error, "-%s takes the number of an input, or -1; not \"%s\".", option, flag->value);
+        *feed = index < 0 ? NULL : &feeds->inputs[index];
+    }
+    return 0;
+}
+
+/* An output's cut in an input's time, counted from that one's start. */
+static Cut cut_in_input(const Feed *feed, Cut cut)
+{
+    const int64_t offset = feed->cut.start - feed->shift;
+    return (Cut){cut.start + offset, FFMIN(feed->cut.end, cut.end + offset)};
+}
+
+static int carry_chapters(AVFormatContext *output, const Feeds *feeds, Cut cut, const Flags *flags, FlnError *error)
+{
+    const Feed *feed = NULL;
+    for (int i = feeds->count - 1; i >= 0; i--)
+        feed = feeds->inputs[i].container->nb_chapters ? &feeds->inputs[i] : feed;
+    TRY(find_mapped(feeds, flags, "map_chapters", &feed, error));
+    return feed ? chapters_carry(output, feed->container, cut_in_input(feed, cut), error) : 0;
+}
+
+int tags_carry_file(Muxer *muxer, const Feeds *feeds, Cut cut, Flags *flags, const Log *log, FlnError *error)
 {
     AVFormatContext *output = muxer->container;
-    const bool carries = !is_turned_off(flags, "map_metadata");
-    for (const AVDictionaryEntry *tag = NULL; carries && (tag = next_entry(input->metadata, tag));)
-        TRY(carry_file_tag(output, tag, cut, log, error));
+    const Feed *feed = feeds->count ? feeds->inputs : NULL;
+    TRY(find_mapped(feeds, flags, "map_metadata", &feed, error));
+    for (const AVDictionaryEntry *tag = NULL; feed && (tag = next_entry(feed->container->metadata, tag));)
+        TRY(carry_file_tag(output, tag, cut_in_input(feed, cut), log, error));
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
         if (strcmp(flag->name, "metadata") != 0 || *flag->specifier == 's')
             continue;
@@ -187,7 +226,6 @@ int tags_carry_file(Muxer *muxer, const AVFormatContext *input, Cut cut, Flags *
                 flag->specifier);
         TRY(set_tag(&output->metadata, flag->value, error));
     }
-    if (!is_turned_off(flags, "map_chapters"))
-        TRY(chapters_carry(output, input, cut, error));
+    TRY(carry_chapters(output, feeds, cut, flags, error));
     return check_room(muxer, log, error);
 }

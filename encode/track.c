@@ -10,6 +10,14 @@
 #include "base/stream.h"
 #include "base/text.h"
 
+const char *track_flag(const Track *track, const char *name)
+{
+    pthread_mutex_lock(&track->muxer->setup);
+    const char *value = flags_get(track->flags, name, track->muxer->container, track->out);
+    pthread_mutex_unlock(&track->muxer->setup);
+    return value;
+}
+
 bool track_cut_cue(const Track *track, AVPacket *packet)
 {
     if (packet->pts == AV_NOPTS_VALUE)
@@ -21,14 +29,8 @@ bool track_cut_cue(const Track *track, AVPacket *packet)
     if (packet->duration ? from >= to : packet->pts < start || packet->pts >= end)
         return false;
     packet->duration = packet->duration ? to - from : 0;
-    packet->pts = packet->dts = from - start;
+    packet->pts = packet->dts = from - to_ticks(track->after.start, packet->time_base);
     return true;
-}
-
-int track_write(const Track *track, AVPacket *packet, FlnError *error)
-{
-    packet->stream_index = track->out->index;
-    return muxer_write(track->muxer, packet, error);
 }
 
 int track_open_decoder(const Track *track, const AVCodecParameters *parameters,
@@ -62,8 +64,6 @@ int track_allocate_encoder(const Track *track, AVCodecContext **allocated, FlnEr
         encoder->flags |= AV_CODEC_FLAG_QSCALE;
         encoder->global_quality = (int)(value * FF_QP2LAMBDA);
     }
-    if (encoder->flags & (AV_CODEC_FLAG_PASS1 | AV_CODEC_FLAG_PASS2))
-        return fail_usage(error, "two-pass encoding is not supported.");
     if (track->muxer->container->oformat->flags & AVFMT_GLOBALHEADER)
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     return 0;
@@ -81,12 +81,7 @@ int track_display_aspect(const Track *track, AVRational *aspect, FlnError *error
 int track_frame_limit(const Track *track, int64_t *limit, FlnError *error)
 {
     const char *text = track_flag(track, "frames");
-    if (!text)
-        return 0;
-    int count;
-    TRY(parse_int("-frames", text, 1, INT_MAX, &count, error));
-    *limit = count;
-    return 0;
+    return text ? parse_amount("-frames", text, 1, INT_MAX, limit, error) : 0;
 }
 
 int track_apply_tag(const Track *track, FlnError *error)

@@ -1,6 +1,7 @@
 #include "encode/video.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
 
 #include "base/clock.h"
@@ -9,29 +10,42 @@
 #include "encode/nvenc.h"
 #include "encode/pixel_format.h"
 
-int video_encoder_open(VideoEncoder *encoder, Track *track, FlnError *error)
+static void close_video(Track *track)
 {
+    VideoEncoder *encoder = track->video;
+    avcodec_free_context(&encoder->codec);
+    av_packet_free(&encoder->packet);
+    av_frame_free(&encoder->held);
+    side_data_close(&encoder->side_data);
+    rate_fitter_close(&encoder->fitter);
+    keyframes_close(&encoder->keyframes);
+    passes_close(&encoder->passes);
+}
+
+int video_track_open(Track *track, FlnError *error)
+{
+    VideoEncoder *encoder = track->state = track->video = av_malloc(sizeof *encoder);
+    if (!encoder)
+        return fail_memory(error);
     *encoder = (VideoEncoder){track, .forced_pix_fmt = AV_PIX_FMT_NONE, .frame_limit = INT64_MAX,
                               .span = {-ENDLESS, ENDLESS}, .side_data = {track, &encoder->source}};
+    track->close = close_video;
+    muxer_expect_start(track->muxer);
     const char *pix_fmt = track_flag(track, "pix_fmt");
     if (pix_fmt && (encoder->forced_pix_fmt = av_get_pix_fmt(pix_fmt)) == AV_PIX_FMT_NONE)
         return fail_usage(
             error, "there is no pixel format \"%s\". \"ffmpeg -pix_fmts\" lists them.", pix_fmt);
     TRY(track_display_aspect(track, &encoder->display_aspect, error));
     TRY(track_frame_limit(track, &encoder->frame_limit, error));
-    if (encoder->frame_limit < INT64_MAX)
-        TRY(muxer_set_horizon(track->muxer, 0, error));
+    encoder->ends_output = encoder->frame_limit < INT64_MAX && !track->muxer->ends_with_frames;
+    track->muxer->ends_with_frames |= encoder->ends_output;
+    TRY(encoder->ends_output ? muxer_set_horizon(track->muxer, 0, error) : 0);
     if (!(encoder->packet = av_packet_alloc()))
         return fail_memory(error);
-    return track_allocate_encoder(track, &encoder->codec, error);
-}
-
-void video_encoder_close(VideoEncoder *encoder)
-{
-    avcodec_free_context(&encoder->codec);
-    av_packet_free(&encoder->packet);
-    av_frame_free(&encoder->held);
-    side_data_close(&encoder->side_data);
+    TRY(rate_fitter_open(&encoder->fitter, track, error));
+    TRY(keyframes_open(&encoder->keyframes, track, error));
+    TRY(track_allocate_encoder(track, &encoder->codec, error));
+    return passes_open(&encoder->passes, track, encoder->codec, error);
 }
 
 static bool needs_whole_chroma(const AVCodec *codec)
@@ -62,10 +76,12 @@ static int choose_pix_fmt(const VideoEncoder *encoder, VideoFormat *format, bool
                                       track->encoder->id != AV_CODEC_ID_MJPEG);
     const enum AVPixelFormat chosen =
         is_taken ? wanted : encoder_pix_fmt(track, encoder->codec, wanted);
-    if (is_forced && pix_fmt_without_range(chosen) != pix_fmt_without_range(wanted))
-        return fail_usage(error, "%s cannot take -pix_fmt %s. The nearest that it can is %s.",
-                          track->encoder->name, av_get_pix_fmt_name(wanted),
-                          av_get_pix_fmt_name(chosen));
+    if (is_forced && pix_fmt_without_range(chosen) != pix_fmt_without_range(wanted)) {
+        error_set(error, "%s cannot take -pix_fmt %s. The nearest that it can is %s.", track->encoder->name, av_get_pix_fmt_name(wanted), av_get_pix_fmt_name(chosen));
+        if (!track->flags->defaults.takes_nearest_format)
+            return FLN_ERROR_USAGE;
+        log_warning(track->log, "%s", error->message);
+    }
     if (pix_fmt_has_alpha(format->pix_fmt) && pix_fmt_has_alpha(chosen) &&
         encoder_drops_alpha(track, encoder->codec))
         TRY(log_loss(track->log, error, "%s takes %s, but loses its transparency in this output.",
@@ -101,14 +117,21 @@ bool video_encoder_has_constant_rate(const VideoEncoder *encoder)
            (muxer->container->oformat->flags & AVFMT_NOTIMESTAMPS && !muxer_is(muxer, "null"));
 }
 
+/* The nearest that the encoder can say. */
+static AVRational output_rate(const VideoEncoder *encoder)
+{
+    const AVRational *rates = encoder_limits(encoder->track->encoder).frame_rates;
+    AVRational rate = rate_fitter_rate(&encoder->fitter, encoder->frame_rate);
+    if (!rate.num)
+        rate = (AVRational){25, 1};
+    return rates ? rates[av_find_nearest_q_idx(rate, rates)] : rate;
+}
+
 /* The frames' own time base keeps a variable rate exact, wherever the output can say one. */
 static void choose_clock(const VideoEncoder *encoder, AVRational time_base)
 {
     AVCodecContext *codec = encoder->codec;
-    const AVRational *rates = encoder_limits(codec->codec).frame_rates;
-    codec->framerate = encoder->frame_rate.num ? encoder->frame_rate : (AVRational){25, 1};
-    if (rates)
-        codec->framerate = rates[av_find_nearest_q_idx(codec->framerate, rates)];
+    codec->framerate = output_rate(encoder);
     codec->time_base =
         video_encoder_has_constant_rate(encoder) ? av_inv_q(codec->framerate) : time_base;
     if (codec->codec_id == AV_CODEC_ID_MPEG4 && codec->time_base.den > UINT16_MAX)
@@ -158,8 +181,9 @@ static int prepare(VideoEncoder *encoder, const AVFrame *frame, bool may_fail, F
     /* libvpx refuses VP8 with both alpha and its default of hidden reference frames. */
     if (codec->codec_id == AV_CODEC_ID_VP8 && pix_fmt_has_alpha(frame->format))
         TRY(suggest(encoder, "auto-alt-ref", "0", error));
-    /* The one keyframe that we force must not have B-frames coded after it. */
+    /* A keyframe that is forced must not have earlier B-frames coded after it. */
     TRY(suggest(encoder, "forced-idr", "1", error));
+    TRY(passes_prepare(&encoder->passes, track, codec, error));
     const int tries_fields = fields_prepare_encoder(track, codec, frame, may_fail, error);
     TRY(tries_fields);
     const int tries_data =
@@ -201,7 +225,7 @@ static void advise_on_chroma(const VideoEncoder *encoder)
                    chosen->name);
 }
 
-static int start(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
+static int describe_track(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
 {
     const Track *track = encoder->track;
     const VideoFormat *source = &encoder->source;
@@ -218,10 +242,20 @@ static int start(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
     out->sample_aspect_ratio = encoder->codec->sample_aspect_ratio;
     /* Apple's players refuse the muxer's default, hev1. */
     if (out->codecpar->codec_id == AV_CODEC_ID_HEVC && !track_flag(track, "tag") &&
-        muxer_is(track->muxer, "mp4,mov"))
+        muxer_is(track->muxer, "mp4,mov") && !track->flags->defaults.keeps_muxers_tag)
         out->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
     encoder->transfer = frame->color_trc;
-    return side_data_describe_stream(&encoder->side_data, encoder->codec, frame, error);
+    TRY(side_data_describe_stream(&encoder->side_data, encoder->codec, frame, error));
+    return track_ready(track, error);
+}
+
+static int start(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
+{
+    pthread_mutex_t *setup = &encoder->track->muxer->setup;
+    pthread_mutex_lock(setup);
+    const int status = describe_track(encoder, frame, error);
+    pthread_mutex_unlock(setup);
+    return status;
 }
 
 /* Packet n is decoded when frame n - delay is shown. */
@@ -238,10 +272,13 @@ static int write_packet(VideoEncoder *encoder, FlnError *error)
 {
     AVPacket *packet = encoder->packet;
     const int status = avcodec_receive_packet(encoder->codec, packet);
+    if (status == AVERROR(EAGAIN))
+        return 0;
+    TRY(passes_note(&encoder->passes, encoder->codec, status == AVERROR_EOF, error));
     if (status < 0)
-        return status == AVERROR(EAGAIN) || status == AVERROR_EOF
-                   ? 0
-                   : check(error, status, "encode the video");
+        return status == AVERROR_EOF ? 0 : check(error, status, "encode the video");
+    const uint8_t *statistics = av_packet_get_side_data(packet, AV_PKT_DATA_QUALITY_STATS, NULL);
+    encoder->quality = statistics ? (int)AV_RL32(statistics) : 0;
     /* Older encoders forget durations, and the last frame's decides the file's length. */
     for (int64_t i = encoder->frames - 1; i >= FFMAX(0, encoder->frames - REMEMBERED_FRAMES); i--) {
         if (encoder->recent[i % REMEMBERED_FRAMES].pts == packet->pts) {
@@ -327,11 +364,9 @@ static int check_frame(VideoEncoder *encoder, const AVFrame *frame, FlnError *er
     return side_data_check_frame(&encoder->side_data, encoder->codec, frame, error);
 }
 
-static int send_frame(VideoEncoder *encoder, AVFrame *frame, enum AVPictureType type,
-                      FlnError *error)
+static int send_frame(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
 {
     frame->quality = encoder->codec->global_quality;
-    frame->pict_type = type;
     TRY(fields_pad_frame(encoder->codec, frame, error));
     TRY(check(error, avcodec_send_frame(encoder->codec, frame), "encode the video"));
     int status;
@@ -340,9 +375,9 @@ static int send_frame(VideoEncoder *encoder, AVFrame *frame, enum AVPictureType 
     return status;
 }
 
-static int send_held(VideoEncoder *encoder, enum AVPictureType type, FlnError *error)
+static int send_held(VideoEncoder *encoder, FlnError *error)
 {
-    const int status = encoder->held ? send_frame(encoder, encoder->held, type, error) : 0;
+    const int status = encoder->held ? send_frame(encoder, encoder->held, error) : 0;
     av_frame_free(&encoder->held);
     return status;
 }
@@ -361,17 +396,24 @@ static bool may_need_keyframe(const VideoEncoder *encoder, const AVFrame *frame)
 
 static int send_or_hold(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
 {
-    TRY(send_held(encoder, AV_PICTURE_TYPE_NONE, error));
+    TRY(send_held(encoder, error));
     if (!may_need_keyframe(encoder, frame))
-        return send_frame(encoder, frame, AV_PICTURE_TYPE_NONE, error);
+        return send_frame(encoder, frame, error);
     return (encoder->held = av_frame_clone(frame)) ? 0 : fail_memory(error);
 }
 
-int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
+/* A FrameTaker, for frames on the output's clock. */
+static int encode_frame(void *opaque, AVFrame *frame, FlnError *error)
 {
+    VideoEncoder *encoder = opaque;
     Track *track = encoder->track;
-    if (!admit(encoder, frame))
-        return 0;
+    const int64_t time = to_microseconds(frame->pts, frame->time_base),
+                  length = FRAME_DURATION(frame) > 0 ? FRAME_DURATION(frame) : ticks_per_frame(encoder->frame_rate, frame->time_base);
+    const bool is_past_cut = encoder->fitter.mode && time >= track->after.end - track->after.start;
+    if (encoder->hit_limit || is_past_cut || !track_admits(track, time, to_microseconds(frame->pts + length, frame->time_base))) {
+        track->is_done = true;
+        return AVERROR_EOF;
+    }
     const bool is_first = !encoder->frames;
     /* x264 would follow a later change of aspect ratio, against the container's. */
     if (!is_first)
@@ -386,13 +428,31 @@ int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
         TRY(encoder->on_open ? encoder->on_open(encoder->opaque, encoder, error) : 0);
         TRY(muxer_start(track->muxer, error));
     }
-    track->is_done = encoder->hit_limit = ++encoder->frames == encoder->frame_limit;
+    frame->pict_type = keyframes_force(&encoder->keyframes, track, frame) ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
+    track->is_done |= encoder->hit_limit = ++encoder->frames == encoder->frame_limit;
     const int64_t end = to_microseconds(frame->pts + FRAME_DURATION(frame), frame->time_base);
-    if (encoder->hit_limit)
-        track->muxer->end = end;
-    if (encoder->frame_limit < INT64_MAX)
+    if (encoder->ends_output && encoder->hit_limit)
+        muxer_end_at(track->muxer, end);
+    if (encoder->ends_output)
         TRY(muxer_set_horizon(track->muxer, end, error));
     return send_or_hold(encoder, frame, error);
+}
+
+int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error)
+{
+    RateFitter *fitter = &encoder->fitter;
+    if (!admit(encoder, frame))
+        return 0;
+    if (fitter->mode == RATE_VARIABLE && !rate_fitter_rate(fitter, encoder->frame_rate).num)
+        fitter->mode = RATE_PASSTHROUGH;
+    if (fitter->mode == RATE_PASSTHROUGH) {
+        const int status = encode_frame(encoder, frame, error);
+        return status == AVERROR_EOF ? 0 : status;
+    }
+    fitter->rate = output_rate(encoder);
+    if (FRAME_DURATION(frame) <= 0)
+        FRAME_DURATION(frame) = ticks_per_frame(encoder->frame_rate, frame->time_base);
+    return rate_fitter_put(fitter, frame, encode_frame, encoder, error);
 }
 
 int video_encoder_finish(VideoEncoder *encoder, const atomic_bool *stop, int64_t grace_ns,
@@ -400,8 +460,11 @@ int video_encoder_finish(VideoEncoder *encoder, const atomic_bool *stop, int64_t
 {
     if (!encoder->frames)
         return 0;
-    encoder->ends_with_keyframe = encoder->held;
-    TRY(send_held(encoder, AV_PICTURE_TYPE_I, error));
+    if (encoder->fitter.last && !*stop)
+        TRY(rate_fitter_put(&encoder->fitter, NULL, encode_frame, encoder, error));
+    if ((encoder->ends_with_keyframe = encoder->held))
+        encoder->held->pict_type = AV_PICTURE_TYPE_I;
+    TRY(send_held(encoder, error));
     TRY(check(error, avcodec_send_frame(encoder->codec, NULL), "encode the video"));
     int64_t deadline = INT64_MAX;
     for (int has_more = 1; has_more && now_ns() < deadline;) {
@@ -409,5 +472,5 @@ int video_encoder_finish(VideoEncoder *encoder, const atomic_bool *stop, int64_t
             deadline = FFMIN(deadline, now_ns() + grace_ns);
         TRY(has_more = write_packet(encoder, error));
     }
-    return encoder->hit_limit ? 0 : muxer_set_horizon(encoder->track->muxer, ENDLESS, error);
+    return encoder->hit_limit || !encoder->ends_output ? 0 : muxer_set_horizon(encoder->track->muxer, ENDLESS, error);
 }

@@ -1,13 +1,14 @@
-/* The encoder of the chain's frames. It opens on the first, which has all that the header needs. */
+/* The encoder of a track's frames. It opens on the first, which has all that the header needs. */
 #pragma once
 
 #include "base/format.h"
+#include "encode/keyframes.h"
+#include "encode/passes.h"
+#include "encode/rate_fitter.h"
 #include "encode/side_data.h"
 #include "encode/timecode.h"
 
 enum { REMEMBERED_FRAMES = 512 }; /* more than any encoder holds back */
-
-typedef struct VideoEncoder VideoEncoder;
 
 struct VideoEncoder {
     Track *track;
@@ -16,11 +17,15 @@ struct VideoEncoder {
     enum AVPixelFormat forced_pix_fmt;
     AVRational display_aspect; /* from -aspect, or 0 */
     int64_t frame_limit;
+    bool ends_output; /* at that limit */
+    RateFitter fitter;
+    Keyframes keyframes;
+    Passes passes;
     Cut span; /* of the output's time; frames outside it belong to other parts */
 
     /* Set before the first frame is put. */
     VideoFormat source; /* of the frames that go into the chain */
-    AVRational frame_rate;
+    AVRational frame_rate; /* of those that leave it */
     Timecode timecode;
     bool may_use_gpu;
     int gpu; /* from --gpu */
@@ -29,6 +34,7 @@ struct VideoEncoder {
     void *opaque;
 
     _Atomic int64_t frames;
+    _Atomic int quality; /* of the latest packet, times FF_QP2LAMBDA; or 0 */
     struct {
         int64_t pts, duration;
     } recent[REMEMBERED_FRAMES];
@@ -40,11 +46,10 @@ struct VideoEncoder {
     bool hit_limit, ends_with_keyframe, warned_of_fields, warned_of_transfer;
 };
 
-/* Close it even after a failure. */
-int video_encoder_open(VideoEncoder *encoder, Track *track, FlnError *error);
+/* Sets track->video. */
+int video_track_open(Track *track, FlnError *error);
 /* Whether the output can say no time but a frame's number. */
 bool video_encoder_has_constant_rate(const VideoEncoder *encoder);
-void video_encoder_close(VideoEncoder *encoder);
 /* The format nearest to the chain's that it can take; a ChooseOutput. */
 int video_encoder_choose(void *encoder, VideoFormat *format, bool *on_gpu, FlnError *error);
 /* The frame's time_base must be set. Sets track->is_done when it wants no more. */

@@ -37,7 +37,10 @@ const char *fln_version(void)
 
 static int parse(FlnChain *chain, FlnError *error)
 {
-    TRY(spec_parse(&chain->spec, chain->config.text, error));
+    if (chain->config.spec)
+        chain->spec = *chain->config.spec;
+    else
+        TRY(spec_parse(&chain->spec, chain->config.text, error));
     const NumericLocale locale = numeric_locale_enter();
     const int status = route_check_spec(&chain->spec, chain->config.extra_classes, error);
     numeric_locale_leave(locale);
@@ -135,7 +138,11 @@ int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_gpu, R
         .after = config->after,
         .extra_classes = config->extra_classes,
         .in = *in,
-        .from_gpu = from_gpu,
+        .from_gpu = from_gpu || config->from_chain,
+        .from_chain = config->from_chain,
+        .to_chain = config->to_chain,
+        .defaults = config->defaults,
+        .sws_flags = config->sws_flags,
         .isa = config->settings.isa,
         .fixed = chain->has_output ? &chain->output : NULL,
         .fixed_on_gpu = chain->output_on_gpu,
@@ -147,15 +154,14 @@ int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_gpu, R
     return route_open(route, &request, error);
 }
 
-void chain_expect(FlnChain *chain, const VideoFormat *in)
+bool chain_expect(FlnChain *chain, const VideoFormat *in)
 {
     const ChainConfig *config = &chain->config;
     Route *route = NULL;
     FlnError ignored;
-    if (route_open(&route, &(RouteRequest){&chain->spec, .in = *in, .isa = config->settings.isa},
-                   &ignored) >= 0)
-        placing_expect(&chain->placing, route, &config->workload);
+    const bool expects = route_open(&route, &(RouteRequest){&chain->spec, .in = *in, .isa = config->settings.isa}, &ignored) >= 0 && placing_expect(&chain->placing, route, &config->workload);
     route_close(&route);
+    return expects;
 }
 
 static int build_for(FlnChain *chain, const AVFrame *frame, FlnError *error)
@@ -209,7 +215,7 @@ static bool fits_route(const FlnChain *chain, const AVFrame *frame)
         if (route->steps[i].stage && route->steps[i].stage->follows_colours)
             return false;
     return format_same_pictures(&format, &route->in) &&
-           route->from_gpu == (frame->format == AV_PIX_FMT_CUDA);
+           route_imports(route) == (frame->format == AV_PIX_FMT_CUDA);
 }
 
 int fln_chain_send(FlnChain *chain, AVFrame *frame, FlnError *error)
@@ -313,7 +319,8 @@ void fln_chain_close(FlnChain **closing)
     route_close(&chain->route);
     av_buffer_unref(&chain->encoder_frames);
     av_frame_free(&chain->waiting);
-    spec_free(&chain->spec);
+    if (!chain->config.spec)
+        spec_free(&chain->spec);
     starter_close(&chain->own_starter);
     /* A job that has all the frames it wants never reaches the end of the stream. */
     if (!chain->failure)

@@ -14,9 +14,14 @@ typedef struct ChainConfig {
     const StageClass *const *extra_classes; /* as in RouteRequest */
     const Switch *switches;                 /* as in Placing */
     int switch_count;
+    const ChainSpec *spec; /* in place of the text, or NULL */
+    Defaults defaults;
+    const char *sws_flags; /* as in RouteRequest */
+    bool to_chain;         /* as in Route */
 
     /* May be set through chain_config() until the first frame. */
     AVRational time_base, frame_rate;
+    bool from_chain; /* likewise */
     Workload workload;
     const char *before, *after; /* as in RouteRequest */
     const Footage *footage;
@@ -39,8 +44,8 @@ bool chain_has_room(const FlnChain *chain);
 Timings *chain_timings(FlnChain *chain);
 Metrics *chain_metrics(FlnChain *chain);
 /* Begins to start the GPU if a stream like this will want it, so that other work can go on beside
- * that. It only saves time, and so cannot fail. */
-void chain_expect(FlnChain *chain, const VideoFormat *in);
+ * that. Returns whether it will. It only saves time, and so cannot fail. */
+bool chain_expect(FlnChain *chain, const VideoFormat *in);
 /* The route that such a frame would take. */
 int chain_resolve(const FlnChain *chain, const VideoFormat *in, bool from_gpu, Route **route,
                   FlnError *error);

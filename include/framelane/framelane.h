@@ -38,6 +38,10 @@ typedef struct FlnProgress {
     double duration; /* seconds expected in all, or 0 if that is unknown */
     double elapsed;  /* seconds since the start */
     int64_t bytes;   /* written so far */
+    /* Of the first video: frames that --like-ffmpeg has fitted to a rate, and the latest quantiser,
+     * or 0 if the encoder says none. */
+    int64_t repeated, dropped;
+    double quantiser;
 } FlnProgress;
 
 /* Any member may be NULL. Both functions may be called from the library's own threads. */

@@ -89,7 +89,7 @@ void partition_route(Partition *partition, const Route *route, const Placement *
     /* Before the import, since it can look at FFmpeg's CUDA frames but not at ours. */
     if (route_first_placed(route))
         add(partition, SEGMENT_FIELD_ORDER, (StepRange){route, range.first++, 1}, on_gpu, on_gpu);
-    if (route->from_gpu)
+    if (route_imports(route))
         add(partition, SEGMENT_IMPORT, range, true, true);
 
     for (; range.first < route->count; range.first += range.count) {
@@ -114,7 +114,7 @@ void partition_route(Partition *partition, const Route *route, const Placement *
     const StepRange end = {route, route->count, 0};
     if (on_gpu != route->to_gpu)
         add(partition, SEGMENT_GPU, end, on_gpu, route->to_gpu);
-    if (route->to_gpu)
+    if (route->to_gpu && !route->to_chain)
         add(partition, SEGMENT_EXPORT, end, true, true);
     count_held_frames(partition, settings);
 }

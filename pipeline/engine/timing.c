@@ -37,6 +37,16 @@ double timings_seconds(const Timings *timings, Activity activity)
     return seconds_of(ns);
 }
 
+void timings_add(Timings *sum, const Timings *more, int chain)
+{
+    for (int i = 0; i < ACTIVITY_COUNT; i++)
+        account_charge(&sum->activities[i], more->activities[i].ns, more->activities[i].count);
+    for (int i = 0; i < more->stage_count; i++) {
+        const StageAccount *stage = &more->stages[i];
+        account_charge(timings_stage(sum, stage->name, chain * MAX_STAGE_ACCOUNTS + i, stage->device, stage->is_ours), stage->account.ns, stage->account.count);
+    }
+}
+
 void timings_reset(Timings *timings)
 {
     for (int i = 0; i < ACTIVITY_COUNT; i++)

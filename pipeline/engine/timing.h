@@ -53,6 +53,8 @@ static inline void account_charge(Account *account, int64_t ns, int64_t count)
 
 Account *timings_stage(Timings *timings, const char *name, int key, Device device, bool is_ours);
 double timings_seconds(const Timings *timings, Activity activity);
+/* Adds another chain's. Their stages stay apart if `chain` differs. */
+void timings_add(Timings *sum, const Timings *more, int chain);
 void timings_reset(Timings *timings);
 /* {"stages": [...], "split": {...}}, in seconds divided by `divisor`. NULL if out of memory. */
 json_t *timings_json(const Timings *timings, double divisor);

@@ -13,6 +13,8 @@
 enum { FIRST_EXTRA_ROW = TRACK_WORKER + MAX_THREADS, GPU_ROWS = 3, MAX_EXTRA_GROUPS = 256 };
 
 struct Trace {
+    Trace *root, *next; /* the root's lock guards the file */
+    int process;
     pthread_mutex_t lock;
     FILE *file;
     const char *path;
@@ -31,6 +33,8 @@ int trace_open(Trace **opened, const char *path, FlnError *error)
         return status;
     }
     trace->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    trace->root = trace;
+    trace->process = 1;
     trace->path = path;
     trace->origin = now_ns();
     (void)fputs(
@@ -39,6 +43,16 @@ int trace_open(Trace **opened, const char *path, FlnError *error)
         trace->file);
     *opened = trace;
     return 0;
+}
+
+Trace *trace_add_process(Trace *trace, const char *kind, int number)
+{
+    Trace *added = av_mallocz(sizeof *added);
+    if (!added)
+        return NULL;
+    *added = (Trace){trace, trace->next, (trace->next ? trace->next : trace)->process + 1, .file = trace->file, .origin = trace->origin};
+    (void)fprintf(trace->file, ",\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"%s %d\"}}", added->process, kind, number);
+    return trace->next = added;
 }
 
 int trace_gpu_row(TraceRow row, int group)
@@ -53,9 +67,9 @@ static void name_track(Trace *trace, int track)
     static const char *const names[] = {"",           "decode",      "chain",        "encode",
                                         "GPU upload", "GPU compute", "GPU download", "placement"};
     (void)fprintf(trace->file,
-                  ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\","
+                  ",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%d,\"name\":\"thread_name\","
                   "\"args\":{\"name\":\"",
-                  track);
+                  trace->process, track);
     const int extra = track - FIRST_EXTRA_ROW;
     if (extra >= 0)
         (void)fprintf(trace->file, "%s %d", names[TRACK_UPLOAD + extra % GPU_ROWS],
@@ -81,10 +95,10 @@ static void put_span(Trace *trace, int track, const char *name, const char *plac
 {
     if (!trace)
         return;
-    pthread_mutex_lock(&trace->lock);
+    pthread_mutex_lock(&trace->root->lock);
     if (!trace->named[track])
         name_track(trace, track);
-    (void)fprintf(trace->file, ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%d,\"name\":\"%s\"", track,
+    (void)fprintf(trace->file, ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"name\":\"%s\"", trace->process, track,
                   name);
     put_microseconds(trace->file, "ts", start - trace->origin);
     put_microseconds(trace->file, "dur", end - start);
@@ -92,7 +106,7 @@ static void put_span(Trace *trace, int track, const char *name, const char *plac
         (void)fprintf(trace->file, ",\"args\":{\"placement\":\"%s\",\"reason\":\"%s\"}", placement,
                       reason);
     (void)fputc('}', trace->file);
-    pthread_mutex_unlock(&trace->lock);
+    pthread_mutex_unlock(&trace->root->lock);
 }
 
 void trace_span(Trace *trace, int track, const char *name, int64_t start, int64_t end)
@@ -114,6 +128,10 @@ int trace_close(Trace **closing, FlnError *error)
     (void)fputs("\n]}\n", trace->file);
     const int status = file_close_stream(&trace->file, trace->path, error);
     pthread_mutex_destroy(&trace->lock);
-    av_freep(closing);
+    for (Trace *next; trace; trace = next) {
+        next = trace->next;
+        av_free(trace);
+    }
+    *closing = NULL;
     return status;
 }

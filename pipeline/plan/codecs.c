@@ -61,10 +61,10 @@ void codecs_describe(Workload *workload, enum AVCodecID decoder, bool is_nvdec,
                      const AVCodecContext *encoder, const Flags *flags)
 {
     workload->decode_cost = decoder_pixel_cost(decoder, is_nvdec);
-    workload->encode_cost = encoder_pixel_cost(encoder);
-    uint32_t hash = hash_text(hash_text(1, avcodec_get_name(decoder)), encoder->codec->name);
-    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
-        if (!flag->is_ours || !strcmp(flag->name, "q"))
-            hash = hash_text(hash_text(hash, flag->name), flag->value);
+    workload->encode_cost = encoder ? encoder_pixel_cost(encoder) : 0;
+    uint32_t hash = hash_text(hash_text(1, avcodec_get_name(decoder)), encoder ? encoder->codec->name : "");
+    for (int i = 0; encoder && i < flags->count; i++)
+        if (!flags->items[i].is_ours || !strcmp(flags->items[i].name, "q"))
+            hash = hash_text(hash_text(hash, flags->items[i].name), flags->items[i].value);
     workload->codecs = hash | 1;
 }

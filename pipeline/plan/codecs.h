@@ -7,6 +7,7 @@
 #include "base/flags.h"
 #include "pipeline/plan/workload.h"
 
-/* Sets the workload's costs, and its hash of the codecs. `flags` are the output's. */
+/* Sets the workload's costs, and its hash of the codecs. `flags` are the output's; without an
+ * encoder, they are not read. */
 void codecs_describe(Workload *workload, enum AVCodecID decoder, bool is_nvdec,
                      const AVCodecContext *encoder, const Flags *flags);

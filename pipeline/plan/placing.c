@@ -87,17 +87,19 @@ int placing_begin(Placing *placing, FlnError *error)
     return 0;
 }
 
-void placing_expect(Placing *placing, const Route *route, const Workload *workload)
+bool placing_expect(Placing *placing, const Route *route, const Workload *workload)
 {
     PlacerRequest request = {route, .context = &placing->context, *workload, placing->starter};
     Placer *placer = NULL;
     Placement first;
     FlnError ignored;
-    if (!placing->switch_count &&
+    const bool expects = !placing->switch_count &&
         placement_given(route, &placing->context.settings, &request.given, &ignored) >= 0 &&
-        placer_open(&placer, &request, &first, &ignored) >= 0 && placer_expects_gpu(placer))
+        placer_open(&placer, &request, &first, &ignored) >= 0 && placer_expects_gpu(placer);
+    if (expects)
         starter_begin(placing->starter);
     placer_close(&placer);
+    return expects;
 }
 
 static int open_engine(Placing *placing, const Placement *placement, FlnError *error)

@@ -37,7 +37,7 @@ typedef struct Placing {
 /* Checks all that needs no route, and begins to start the GPU if that is named. */
 int placing_begin(Placing *placing, FlnError *error);
 /* As chain_expect(). */
-void placing_expect(Placing *placing, const Route *route, const Workload *workload);
+bool placing_expect(Placing *placing, const Route *route, const Workload *workload);
 /* The route must last until placing_close_route(). */
 int placing_open_route(Placing *placing, const Route *route, const Workload *workload,
                        FlnError *error);

@@ -95,6 +95,12 @@ static int add_field_order(Builder *builder)
 
 static int is_left_to_lavfi(Builder *builder, const FilterSpec *filter)
 {
+    const Defaults *defaults = &builder->route->defaults;
+    if (filter_may_follow_libavfilter(filter, defaults)) {
+        TRY(builder_settle(builder, AV_PIX_FMT_NONE));
+        if (filter_follows_libavfilter(filter, &builder->route->out))
+            return true;
+    }
     if (!filter_takes_any_format(filter))
         return false;
     if (filter_joins_negotiation(filter, builder->route->steps, builder->route->count,
@@ -108,7 +114,7 @@ static int is_left_to_lavfi(Builder *builder, const FilterSpec *filter)
                                   : pix_fmt);
 }
 
-static int add_named(Builder *builder, const FilterSpec *filter)
+static int add_as_written(Builder *builder, const FilterSpec *filter)
 {
     const StageClass *class = route_find_class(filter->name, builder->request->extra_classes);
     const int is_left = class ? is_left_to_lavfi(builder, filter) : true;
@@ -126,6 +132,20 @@ static int add_named(Builder *builder, const FilterSpec *filter)
                    "%s runs through libavfilter, on the CPU: ours cannot do %s.", class->name,
                    builder->error->message);
     return add_lavfi(builder, filter);
+}
+
+/* scale gets the defaults that the job has changed. */
+static int add_named(Builder *builder, const FilterSpec *filter)
+{
+    const char *given = filter->arguments, *flags = builder->request->sws_flags;
+    if (strcmp(filter->name, "scale") != 0 || !*given)
+        return add_as_written(builder, filter);
+    const bool sets_flags = flags && !strstr(given, "flags"),
+               ignores_fields = builder->route->defaults.filters_as_libavfilter && !strstr(given, "interl");
+    char *arguments = av_asprintf("%s%s%s%s", given, sets_flags ? ":flags=" : "", sets_flags ? flags : "", ignores_fields ? ":interl=0" : "");
+    const int status = arguments ? add_as_written(builder, &(FilterSpec){filter->name, arguments, filter->pin}) : fail_memory(builder->error);
+    av_free(arguments);
+    return status;
 }
 
 static int add_auto_crop(Builder *builder, const FilterSpec *filter)

@@ -40,7 +40,10 @@ static const VideoFormat *last_yuv(const Route *route, int end)
 
 VideoFormat route_output_as(const Route *route, enum AVPixelFormat pix_fmt)
 {
-    return conversion_result(&route->out, last_yuv(route, route->count), pix_fmt);
+    VideoFormat to = conversion_result(&route->out, last_yuv(route, route->count), pix_fmt);
+    if (route->defaults.converts_with_swscale && pix_fmt_is_rgb(route->out.pix_fmt) && !pix_fmt_is_rgb(pix_fmt))
+        to.matrix = AVCOL_SPC_UNSPECIFIED;
+    return to;
 }
 
 int builder_append_stage(Builder *builder, Stage *stage, const char *arguments)
@@ -64,7 +67,8 @@ static int add_swscale(Builder *builder, const VideoFormat *to)
     if (!conversion_needed(&route->out, to))
         return 0;
     char arguments[CONVERSION_TEXT];
-    conversion_arguments(&route->out, to, arguments);
+    const char *flags = builder->request->sws_flags ? builder->request->sws_flags : "bicubic";
+    conversion_arguments(&route->out, to, route->defaults.converts_with_swscale ? flags : NULL, arguments);
     Step *step;
     TRY(builder_start_step(builder, STEP_CONVERT, "convert", arguments, &step));
     route->out = step->out = *to;
@@ -84,7 +88,7 @@ int builder_add_conversion(Builder *builder, const VideoFormat *to, const char *
     if (!conversion_needed(&route->out, to))
         return 0;
     TRY(conversion_announce(&route->out, to, purpose, builder->request->log, builder->error));
-    if (!conversion_is_ours(&route->out, to))
+    if (!conversion_is_ours(&route->out, to) || (route->defaults.converts_with_swscale && to->depth < route->out.depth))
         return add_swscale(builder, to);
     TRY(add_repacking(builder, pix_fmt_unpacked(route->out.pix_fmt)));
     char arguments[CONVERSION_TEXT];
@@ -135,7 +139,7 @@ int builder_settle(Builder *builder, enum AVPixelFormat wanted)
     builder->is_unsettled = false;
     for (; first < route->count; first++) {
         TRY(negotiate_formats(&route->steps[first], route->count - first, wanted, builder->error));
-        while (first < route->count && untagged_yuv(&route->steps[first]) == AV_PIX_FMT_NONE)
+        while (first < route->count && (route->defaults.converts_with_swscale || untagged_yuv(&route->steps[first]) == AV_PIX_FMT_NONE))
             first++;
         if (first < route->count)
             TRY(convert_before(builder, first, untagged_yuv(&route->steps[first])));

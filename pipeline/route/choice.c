@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include <libavfilter/avfilter.h>
 #include <libavutil/avstring.h>
 
 #include "pipeline/route/negotiate.h"
@@ -31,4 +32,15 @@ bool filter_joins_negotiation(const FilterSpec *filter, const Step *steps, int c
             return true;
     }
     return false;
+}
+
+bool filter_may_follow_libavfilter(const FilterSpec *filter, const Defaults *defaults)
+{
+    const StageClass *class = stage_find(filter->name);
+    return defaults->filters_as_libavfilter && filter->pin != DEVICE_GPU && class && class->has_lavfi_fallback && avfilter_get_by_name(filter->name);
+}
+
+bool filter_follows_libavfilter(const FilterSpec *filter, const VideoFormat *in)
+{
+    return !pix_fmt_is_native(pix_fmt_unpacked(in->pix_fmt)) || (in->depth > 8 && av_match_name(filter->name, "eq,nlmeans,format,colormatrix"));
 }

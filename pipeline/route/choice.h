@@ -12,3 +12,8 @@ bool filter_takes_any_format(const FilterSpec *filter);
  * tells whether a filter of libavfilter's follows. */
 bool filter_joins_negotiation(const FilterSpec *filter, const Step *steps, int count,
                               bool next_negotiates);
+
+/* Under Defaults.filters_as_libavfilter: whether libavfilter could run it in our place, and whether
+ * it must for this input, since ours would give another pixel format or dither. */
+bool filter_may_follow_libavfilter(const FilterSpec *filter, const Defaults *defaults);
+bool filter_follows_libavfilter(const FilterSpec *filter, const VideoFormat *in);

@@ -20,8 +20,8 @@ int conversion_announce(const VideoFormat *from, const VideoFormat *to, const ch
                         const Log *log, FlnError *error);
 /* Whether a PAL8 frame uses a colour that is not opaque, which its format cannot tell. */
 bool palette_shows_through(const AVFrame *frame);
-/* For libavfilter's scale. */
-void conversion_arguments(const VideoFormat *from, const VideoFormat *to,
+/* For libavfilter's scale. With `flags`, all else is left to its own defaults too. */
+void conversion_arguments(const VideoFormat *from, const VideoFormat *to, const char *flags,
                           char text[CONVERSION_TEXT]);
 /* A matrix as scale's options spell it. */
 const char *matrix_option(enum AVColorSpace matrix);

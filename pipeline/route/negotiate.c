@@ -62,7 +62,7 @@ static int agree(StepGraph *graph, Step *steps, int count, enum AVPixelFormat wa
     }
     TRY(step_graph_demand(&last, wanted == AV_PIX_FMT_NONE ? "" : av_get_pix_fmt_name(wanted),
                           error));
-    TRY(lavfi_finish(last, AVMEDIA_TYPE_VIDEO, &graph->sink, error));
+    TRY(lavfi_finish(last, &graph->sink, error));
     for (int i = 0; i < count; i++) {
         const AVFilterLink *offered = filters[i]->outputs[0], *taken = filters[i + 1]->inputs[0];
         /* They are two links where libavfilter has put a conversion in. */

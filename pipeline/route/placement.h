@@ -32,7 +32,7 @@ static inline bool placement_equals(const Placement *a, const Placement *b)
  * order does not move them. */
 static inline int route_first_placed(const Route *route)
 {
-    return route->count && route->steps[0].kind == STEP_FIELD_ORDER;
+    return route->count && !route->from_chain && route->steps[0].kind == STEP_FIELD_ORDER;
 }
 
 static inline bool placement_starts_on_gpu(const Route *route, const Placement *placement)

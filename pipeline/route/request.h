@@ -13,7 +13,9 @@ typedef struct RouteRequest {
     const char *before, *after;             /* implied filters as chain text, or NULL */
     const StageClass *const *extra_classes; /* stages beyond the list; ends with NULL; or NULL */
     VideoFormat in;
-    bool from_gpu;
+    bool from_gpu, from_chain, to_chain; /* as in Route */
+    Defaults defaults;
+    const char *sws_flags; /* for any scale that has none, or NULL */
     Isa isa;
     const VideoFormat *fixed; /* what an earlier route of this stream gave, or NULL */
     bool fixed_on_gpu;

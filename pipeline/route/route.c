@@ -36,6 +36,9 @@ int route_open(Route **opened, const RouteRequest *request, FlnError *error)
         return fail_memory(error);
     route->in = route->out = request->in;
     route->from_gpu = request->from_gpu;
+    route->from_chain = request->from_chain;
+    route->to_chain = request->to_chain;
+    route->defaults = request->defaults;
     const NumericLocale locale = numeric_locale_enter();
     const int status = build(&(Builder){route, request, error, .packed = AV_PIX_FMT_NONE});
     numeric_locale_leave(locale);

@@ -1,6 +1,7 @@
 /* A route's steps, with the formats that go in and come out. */
 #pragma once
 
+#include "base/defaults.h"
 #include "base/spec.h"
 #include "base/text.h"
 #include "filters/combing/cadence.h"
@@ -45,8 +46,16 @@ typedef struct Route {
     VideoFormat in, out;
     bool from_gpu;        /* the input is FFmpeg's CUDA frames, and `in` their planar equal */
     bool to_gpu;          /* so must the output be */
+    /* Another chain is on that side, so frames on the GPU are our own planar ones instead. */
+    bool from_chain, to_chain;
+    Defaults defaults;
     bool rate_is_guessed; /* out.frame_rate depends on a cadence that nobody has looked at */
 } Route;
+
+static inline bool route_imports(const Route *route)
+{
+    return route->from_gpu && !route->from_chain;
+}
 
 /* Whether there is a step at `index`, and its stage does. */
 static inline bool route_follows_cadence(const Route *route, int index)

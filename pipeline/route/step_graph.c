@@ -31,7 +31,7 @@ int step_graph_open(StepGraph *graph, const Step *step, int threads, DryRun dry_
     graph->filter = last;
     TRY(step_graph_demand(
         &last, converts ? av_get_pix_fmt_name(step->out.pix_fmt) : step->agreed.out, error));
-    const int status = lavfi_finish(last, AVMEDIA_TYPE_VIDEO, &graph->sink, error);
+    const int status = lavfi_finish(last, &graph->sink, error);
     if (status < 0)
         error_prefix(error, "%s", step->name);
     return status;

@@ -13,22 +13,19 @@ static int save_report(Job *job, const RunReport *report, FlnError *error)
     return file_write_contents(path, run_report_print, report, error);
 }
 
-int command_run(Job *job, const FlnCallbacks *callbacks, RunReport *report, FlnError *error)
+int command_run(SessionRequest request, RunReport *report, FlnError *error)
 {
-    if (!job->input)
+    Job *job = request.job;
+    if (!job->input && !job_has_graph(job))
         return fail_usage(
             error,
             "there is no input. Name one with -i, as in: framelane -i in.mkv -vf denoise out.mp4");
-    if (!job->name_count)
+    /* Programs ask FFmpeg for an input's summary in this way. */
+    if (!job->name_count && !job->defaults.talks_as_ffmpeg)
         return fail_usage(error,
                           "there is no output. Put its name last, or \"-f null -\" for none.");
-    TRY(job_check_names(job, 1, error));
-    const SessionRequest request = {job,
-                                    job->input,
-                                    job_name(job, 0),
-                                    job_own(job, "part"),
-                                    callbacks,
-                                    .stats = &report->stats};
+    request.part = job_own(job, "part");
+    request.stats = &report->stats;
     TRY(transcode_run(&request, &report->summary, error));
     return check_after_output(save_report(job, report, error), error);
 }
@@ -59,9 +56,9 @@ int fln_transcode(int count, const char *const *arguments, const FlnCallbacks *c
     TRY(reserve_standard_descriptors(error));
     Job *job;
     RunReport report = {0};
-    int status = job_parse(&job, count, arguments, TRANSCODE_OPTIONS, error);
+    int status = job_parse(&job, count, arguments, NULL, error);
     if (status >= 0)
-        status = command_run(job, callbacks, &report, error);
+        status = command_run((SessionRequest){job, .callbacks = callbacks}, &report, error);
     if (status >= 0 && text)
         status = check_after_output(report_as_text(&report, text, error), error);
     run_report_free(&report);

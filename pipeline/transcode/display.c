@@ -40,7 +40,7 @@ static int apply_filters(AVFilterGraph *graph, const char *const filters[][2], i
     AVFilterContext *last = source;
     for (int i = 0; i < count; i++)
         TRY(lavfi_append(&last, AVMEDIA_TYPE_VIDEO, filters[i][0], filters[i][1], error));
-    TRY(lavfi_finish(last, AVMEDIA_TYPE_VIDEO, &sink, error));
+    TRY(lavfi_finish(last, &sink, error));
     TRY(check(error, av_buffersrc_add_frame(source, frame), "draw the picture"));
     TRY(check(error, av_buffersrc_add_frame(source, NULL), "draw the picture"));
     return check(error, av_buffersink_get_frame(sink, frame), "draw the picture");
@@ -60,7 +60,7 @@ int display_frame(AVFrame *frame, Share share, int height, bool keeps_pixels_sha
     const VideoFormat rgb = conversion_result(&format, NULL, AV_PIX_FMT_RGB24);
     const long width = lround(height * displayed_shape(frame) * share.width / share.height);
     char conversion[CONVERSION_TEXT], crop[96], scale[96];
-    conversion_arguments(&format, &rgb, conversion);
+    conversion_arguments(&format, &rgb, NULL, conversion);
     (void)snprintf(crop, sizeof crop, "%ld:%ld:%ld:%ld",
                    FFMAX(1, lround(share.width * frame->width)),
                    FFMAX(1, lround(share.height * frame->height)), lround(share.x * frame->width),

@@ -182,9 +182,24 @@ static int listing_finish(Listing *listing, int status, FlnError *error)
     return FFMIN(status, 0);
 }
 
+/* Of "a|b|c". */
+static int add_concatenated(FileSet *files, const char *list, const char *owner, FlnError *error)
+{
+    for (size_t length; *list; list += length + !!list[length]) {
+        char path[PATH_MAX];
+        av_strstart(list, "file:", &list);
+        length = strcspn(list, "|");
+        av_strlcpy(path, list, FFMIN(sizeof path, length + 1));
+        TRY(file_set_add(files, &(FileUse){path, FILE_INPUT, owner}, error));
+    }
+    return 0;
+}
+
 int input_files_add(FileSet *files, const char *name, const char *owner, Flags *flags,
                     FlnError *error)
 {
+    if (flags->defaults.takes_protocol_names && access(name, F_OK) && av_strstart(name, "concat:", &name))
+        return add_concatenated(files, name, owner, error);
     TRY(file_set_add(files, &(FileUse){name, FILE_INPUT, owner}, error));
     if (is_standard_stream(name, STDIN_FILENO))
         return 0;

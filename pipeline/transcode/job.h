@@ -3,33 +3,36 @@
 
 #include "base/file_set.h"
 #include "base/flags.h"
+#include "base/text.h"
 #include "pipeline/route/settings.h"
 
-/* The options with two dashes that a transcode takes, for job_parse(). */
-#define TRANSCODE_OPTIONS "strict,json,report=,trace=,part=,switch="
-
 typedef struct Job {
-    const char *input; /* or NULL */
     const char *const *arguments;
     int argument_count;
-    int *names; /* the indices of the arguments that are not options */
-    int name_count;
+    const char **inputs, **names; /* the latter are the arguments that are not options */
+    int input_count, name_count;
+    const char *input; /* the first, or NULL */
+    /* Each flag says which file it is for. Those of the whole job count as every output's. */
     Flags input_flags, output_flags;
     Flags own; /* the options with two dashes that are not Settings; a switch's value is "1" */
     Settings settings;
     Flags given_settings;
+    Defaults defaults;
+    const char *sws_flags; /* for all its graphs, or NULL */
+    const char *trailing;  /* an option after the last output that was ignored, or NULL */
+    Texts texts;
     FileSet *files; /* all that it reads and writes */
     bool has_files; /* job_add_files() has been called */
 } Job;
 
-/* `own` lists the caller's options, as in "json,report=" where = means that a value follows. It may
- * claim names of Settings too. Free the job even after a failure. */
+/* `own` lists the caller's options, as in "json,report=" where = means that a value follows; NULL is
+ * those of a transcode. It may claim names of Settings too. Free the job even after a failure. */
 int job_parse(Job **job, int count, const char *const *arguments, const char *own, FlnError *error);
 void job_free(Job **job);
 
 static inline const char *job_name(const Job *job, int index)
 {
-    return index < job->name_count ? job->arguments[job->names[index]] : NULL;
+    return index < job->name_count ? job->names[index] : NULL;
 }
 
 static inline const char *job_own(Job *job, const char *name)
@@ -37,10 +40,13 @@ static inline const char *job_own(Job *job, const char *name)
     return flags_get(&job->own, name, NULL, NULL);
 }
 
-/* The text of -vf, or "". */
+/* Copies the flags of one file, or with ALL_FILES of all. */
+void job_input_flags(const Job *job, int index, Flags *flags);
+void job_output_flags(const Job *job, int index, Flags *flags);
+/* The text of the last -vf, or "". */
 const char *job_chain(const Job *job);
-/* By -hwaccel: 0 if it does not. */
-int job_wants_nvdec(Job *job, FlnError *error);
+/* Whether it has -filter_complex. */
+bool job_has_graph(const Job *job);
 /* Fails if there are more names than `most`. */
 int job_check_names(const Job *job, int most, FlnError *error);
 /* Reads "K/N"; with no text, that is 1/1. */

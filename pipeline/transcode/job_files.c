@@ -7,7 +7,7 @@
 
 #include "base/dry_run.h"
 #include "base/file.h"
-#include "base/spec.h"
+#include "base/graph_spec.h"
 #include "filters/stage.h"
 #include "pipeline/transcode/input_files.h"
 
@@ -93,14 +93,15 @@ static int add_filter(Job *job, const FilterSpec *filter, int index, FlnError *e
     return status < 0 ? status : unless_memory(next, error);
 }
 
-static int add_chain(Job *job, const char *text, FlnError *error)
+/* `counted` is the number of the job's filters so far, which tells them apart. */
+static int add_graph(Job *job, const char *text, int *counted, FlnError *error)
 {
-    ChainSpec spec;
-    const int parsed = spec_parse(&spec, text, error);
+    GraphSpec spec;
+    const int parsed = graph_spec_parse(&spec, text, error);
     int status = unless_memory(parsed, error);
     for (int i = 0; parsed >= 0 && status >= 0 && i < spec.count; i++)
-        status = add_filter(job, &spec.filters[i], i, error);
-    spec_free(&spec);
+        status = add_filter(job, &spec.filters[i].filter, (*counted)++, error);
+    graph_spec_free(&spec);
     return status;
 }
 
@@ -120,18 +121,29 @@ static int add_encoder_files(Job *job, const Flag *flag, FlnError *error)
     return status;
 }
 
-static int add_flag(Job *job, const Flag *flag, FlnError *error)
+static int add_flag(Job *job, const Flag *flag, int *filters, FlnError *error)
 {
-    if (!strcmp(flag->name, "filter"))
-        return add_chain(job, flag->value, error);
+    if (av_match_name(flag->name, "filter,filter_complex"))
+        return add_graph(job, flag->value, filters, error);
+    if (!strcmp(flag->name, "attach"))
+        return file_set_add(job->files, &(FileUse){flag->value, FILE_INPUT, "an attachment"}, error);
     if (av_match_name(flag->name, "x264-params,x264opts,x265-params"))
         return add_encoder_files(job, flag, error);
-    if (av_match_name(flag->name, "passlogfile,x265-stats"))
-        return file_set_add(job->files, &(FileUse){flag->value, FILE_SIDE, "-passlogfile"}, error);
+    if (!strcmp(flag->name, "x265-stats"))
+        return file_set_add(job->files, &(FileUse){flag->value, FILE_SIDE, "-x265-stats"}, error);
     if (!strcmp(flag->name, "hls_key_info_file"))
         return file_set_add(job->files,
                             &(FileUse){flag->value, FILE_INPUT, "the key's description"}, error);
     return 0;
+}
+
+static int add_input(Job *job, int index, int *filters, FlnError *error)
+{
+    Flags flags;
+    job_input_flags(job, index, &flags);
+    const char *format = flags_get(&flags, "f", NULL, NULL);
+    return format && !strcmp(format, "lavfi") ? add_graph(job, job->inputs[index], filters, error)
+               : input_files_add(job->files, job->inputs[index], job->input_count > 1 ? "one of the inputs" : "the input itself", &flags, error);
 }
 
 int job_add_files(Job *job, FlnError *error)
@@ -139,13 +151,14 @@ int job_add_files(Job *job, FlnError *error)
     if (job->has_files)
         return 0;
     job->has_files = true;
-    if (job->input)
-        TRY(input_files_add(job->files, job->input, "the input itself", &job->input_flags, error));
+    int filters = 0;
+    for (int i = 0; i < job->input_count; i++)
+        TRY(add_input(job, i, &filters, error));
     const char *profile = job_own(job, "machine");
     if (profile)
         TRY(file_set_add(job->files, &(FileUse){profile, FILE_INPUT, "the profile"}, error));
     for (int i = 0; i < job->output_flags.count; i++)
-        TRY(add_flag(job, &job->output_flags.items[i], error));
+        TRY(add_flag(job, &job->output_flags.items[i], &filters, error));
     static const char *const writers[] = {"--report", "--trace", "--save"};
     for (int i = 0; i < COUNT_OF(writers); i++) {
         const char *path = job_own(job, writers[i] + 2);

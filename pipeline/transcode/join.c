@@ -130,6 +130,14 @@ static int next_other(Join *join, FlnError *error)
     return 1;
 }
 
+static int write_packet(Output *output, const AVPacket *packet, FlnError *error)
+{
+    for (Track *track = output->tracks; track < output->tracks + output->count; track++)
+        if (track->put && packet->stream_index == track->in->index && !track->is_done)
+            TRY(track_put_packet(track, packet, error));
+    return 0;
+}
+
 static int write_others_until(Join *join, int64_t time, FlnError *error)
 {
     for (;;) {
@@ -141,7 +149,7 @@ static int write_others_until(Join *join, int64_t time, FlnError *error)
             other->dts != AV_NOPTS_VALUE && to_microseconds(other->dts, other->time_base) > time;
         if (join->has_other)
             return 0;
-        status = output_put_packet(&join->output, other, error);
+        status = write_packet(&join->output, other, error);
         av_packet_unref(join->other);
         TRY(status);
     }
@@ -225,7 +233,7 @@ static int copy_part(Join *join, const PartFile *file, FlnError *error)
             packet->duration = ticks_per_frame(rate, base);
         renew_dts(join, packet);
         TRY(write_others_until(join, to_microseconds(packet->dts, base), error));
-        TRY(output_put_packet(&join->output, packet, error));
+        TRY(write_packet(&join->output, packet, error));
         av_packet_unref(packet);
     }
     TRY(status);
@@ -252,13 +260,14 @@ static int run(Join *join, FlnError *error)
         return fail_memory(error);
     /* The chapters' times already count from zero, and must not be moved by the start time. */
     join->rest.container->start_time = 0;
-    TRY(output_plan(output, join->rest.container, (Cut){0, ENDLESS}, error));
+    TRY(output_plan(output, &(Feeds){&(Feed){join->rest.container, {0, ENDLESS}}, 1}, error));
     TRY(output_start(output, error));
     for (int i = 0; i < join->count; i++)
         TRY(copy_part(join, &join->files[i], error));
     TRY(write_others_until(join, ENDLESS, error));
-    TRY(output_put_packet(output, NULL, error));
-    return muxer_finish(&output->muxer, false, error);
+    TRY(output_flush(output, error));
+    TRY(muxer_finish(&output->muxer, error));
+    return muxer_commit(&output->muxer, error);
 }
 
 int join_parts(Job *job, const char *output, const Log *log, const atomic_bool *stop,
@@ -271,7 +280,7 @@ int join_parts(Job *job, const char *output, const Log *log, const atomic_bool *
         return fail_memory(error);
     join->job = job;
     join->stop = stop;
-    join->output.request = (OutputRequest){output, job_name(job, 0), flags, log, stop};
+    join->output.request = (OutputRequest){output, flags, log, stop};
     const int status = run(join, error);
     output_close(&join->output);
     demuxer_close(&join->rest);

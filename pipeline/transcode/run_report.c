@@ -5,61 +5,140 @@
 #include "base/json.h"
 
 /* A failed write shows when the report is printed, and does not cost the output. */
-static int keep_row(void *opaque, const json_t *row, FlnError *error)
+static int write_row(FILE **stats, const json_t *row, FlnError *error)
 {
-    FILE **stats = opaque;
     const bool is_first = !*stats;
     TRY(is_first ? file_create_scratch(stats, error) : 0);
     (void)fputs(is_first ? "    " : ",\n    ", *stats);
     return json_dumpf(row, *stats, JSON_DIGITS) && !ferror(*stats) ? fail_memory(error) : 0;
 }
 
-int run_report_prepare(Session *session, FlnError *error)
+static int keep_row(void *opaque, const json_t *row, FlnError *error)
 {
-    Timings *timings = chain_timings(session->chain);
-    const char *trace = job_own(session->job, "trace");
-    const char *report = job_own(session->job, "report");
-    const bool reports = report || job_own(session->job, "json");
-    TRY(report ? file_check_writable(report, error) : 0);
-    timings->time_every_batch = trace || reports;
-    if (reports && session->request.stats) {
-        chain_metrics(session->chain)->sink = keep_row;
-        chain_metrics(session->chain)->opaque = session->request.stats;
-    }
-    return trace ? trace_open(&timings->trace, trace, error) : 0;
+    Session *session = opaque;
+    pthread_mutex_lock(&session->stats_lock);
+    const int status = write_row(session->request.stats, row, error);
+    pthread_mutex_unlock(&session->stats_lock);
+    return status;
 }
 
-/* NULL if out of memory. */
-static json_t *summarise(const Session *session, const RunFacts *facts)
+/* The first input and the first chain have the trace's own rows. An encoder has its chain's. */
+static int share_trace(Session *session, Trace *trace, FlnError *error)
+{
+    for (int i = 0; i < session->input_count; i++) {
+        Node *reader = session->inputs[i]->reader;
+        if (reader && !(reader->trace = i ? trace_add_process(trace, "input", i) : trace))
+            return fail_memory(error);
+    }
+    for (int i = 0; i < session->chain_count; i++) {
+        ChainNode *chain = session->chains[i];
+        Trace *own = chain_timings(chain->chain)->trace = i ? trace_add_process(trace, "chain", i) : trace;
+        if (!own)
+            return fail_memory(error);
+        if (chain->track)
+            chain->node.wires->ports->consumer->trace = own;
+    }
+    return 0;
+}
+
+int run_report_prepare(Session *session, RunFacts *facts, FlnError *error)
+{
+    Job *job = session->set.job;
+    const char *trace = job_own(job, "trace"), *report = job_own(job, "report");
+    const bool reports = report || job_own(job, "json");
+    TRY(report ? file_check_writable(report, error) : 0);
+    for (int i = 0; i < session->chain_count; i++) {
+        FlnChain *chain = session->chains[i]->chain;
+        chain_timings(chain)->time_every_batch = trace || reports;
+        chain_metrics(chain)->sink = reports && session->request.stats ? keep_row : NULL;
+        chain_metrics(chain)->opaque = session;
+    }
+    TRY(trace ? trace_open(&facts->trace, trace, error) : 0);
+    return trace ? share_trace(session, facts->trace, error) : 0;
+}
+
+/* These give NULL if out of memory. */
+
+/* "chains", and what they amount to: the letters and switches of all, and the plan of the first that
+ * has filters. */
+static json_t *describe_chains(const Session *session)
+{
+    json_t *chains = json_array(), *switches = json_array(), *main = json_null(), *change;
+    AVBPrint letters;
+    av_bprint_init(&letters, 0, AV_BPRINT_SIZE_UNLIMITED);
+    for (int i = 0; i < session->chain_count; i++) {
+        const ChainNode *node = session->chains[i];
+        json_t *plan = chain_plan(node->chain);
+        if (!i || (node->spec.count && !letters.len)) {
+            json_decref(main);
+            main = json_incref(plan);
+        }
+        av_bprintf(&letters, "%s", json_text_at(plan, "placement"));
+        chains = json_plus(chains, json_pack("{s:o,s:o}", "filters", chain_node_text(node), "plan", plan));
+        size_t index;
+        json_array_foreach(chain_switches(node->chain), index, change)
+            switches = json_plus(switches, json_with(json_copy(change), "chain", json_integer(i)));
+    }
+    json_t *described = json_pack("{s:s,s:o,s:o,s:o}", "placement", av_bprint_is_complete(&letters) ? letters.str : NULL, "plan", main, "switches", switches, "chains", chains);
+    av_bprint_finalize(&letters, NULL);
+    return described;
+}
+
+static json_t *describe_files(const Session *session)
+{
+    json_t *inputs = json_array(), *outputs = json_array();
+    for (int i = 0; i < session->input_count; i++)
+        inputs = json_plus(inputs, json_pack("{s:o,s:I}", "name", json_text(session->inputs[i]->name), "frames", (json_int_t)session->inputs[i]->source.frames));
+    for (int i = 0; i < session->output_count; i++) {
+        const Output *output = &session->outputs[i].output;
+        outputs = json_plus(outputs, json_pack("{s:o,s:I}", "name", json_text(output->request.name), "frames", (json_int_t)(output->video ? output->video->frames : 0)));
+    }
+    return json_pack("{s:o,s:o}", "inputs", inputs, "outputs", outputs);
+}
+
+/* A role is as busy as its busiest thread. The split has the sum of them. */
+static json_t *describe_time(const Session *session)
 {
     static const char *const roles[] = {"decode", "chain", "encode", "other_tracks"};
-    const Timings *timings = chain_timings(session->chain);
-    const double seconds = seconds_since(facts->start);
-    json_t *busy = json_object(), *plan = chain_plan(session->chain);
+    int64_t most[ROLE_COUNT] = {0}, sum[ROLE_COUNT] = {0};
+    for (int i = 0; i < session->set.count; i++) {
+        const Node *node = session->set.nodes[i];
+        most[node->role] = FFMAX(most[node->role], node->busy_ns);
+        sum[node->role] += node->busy_ns;
+    }
+    json_t *busy = json_object();
     int slowest = 0;
     for (int role = 0; role < ROLE_COUNT; role++) {
-        busy = json_with(busy, roles[role], json_number(seconds_of(facts->busy[role])));
-        slowest = facts->busy[role] > facts->busy[slowest] ? role : slowest;
+        busy = json_with(busy, roles[role], json_number(seconds_of(most[role])));
+        slowest = most[role] > most[slowest] ? role : slowest;
     }
-    json_t *report = json_pack(
-        "{s:s,s:o,s:o,s:b,s:s,s:I,s:I,s:f,s:f,s:o,s:s,s:o,s:O}", "kind", "report", "input",
-        json_text(session->output.request.input_name), "output",
-        json_text(session->output.request.name), "already_done", facts->was_finished, "placement",
-        json_text_at(plan, "placement"), "frames_in", (json_int_t)session->source.frames, "frames",
-        (json_int_t)session->output.video.frames, "seconds", seconds, "fps",
-        (double)session->source.frames / seconds, "busy", busy, "bottleneck", roles[slowest],
-        "plan", plan, "switches", chain_switches(session->chain));
-    report = json_merged(json_merged(json_document(), report), timings_json(timings, 1));
-    json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(facts->busy[ROLE_DECODE]),
-                               "encode", seconds_of(facts->busy[ROLE_ENCODE]));
-    return json_with(report, "split",
-                     json_merged(json_copy(json_object_get(report, "split")), codecs));
+    Timings timings = {0};
+    for (int i = 0; i < session->chain_count; i++)
+        timings_add(&timings, chain_timings(session->chains[i]->chain), i);
+    json_t *time = json_merged(json_pack("{s:o,s:s}", "busy", busy, "bottleneck", roles[slowest]), timings_json(&timings, 1));
+    json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(sum[ROLE_DECODE]), "encode", seconds_of(sum[ROLE_ENCODE]));
+    return json_with(time, "split", json_merged(json_copy(json_object_get(time, "split")), codecs));
 }
 
-int run_report_describe(const Session *session, const RunFacts *facts, json_t **summary,
-                        FlnError *error)
+static json_t *summarise(const Session *session, const RunFacts *facts)
 {
-    TRY(metrics_flush(chain_metrics(session->chain), error));
+    const VideoEncoder *video = session_first_video(session);
+    const double seconds = seconds_since(facts->start);
+    const int64_t frames = video ? video->frames : 0;
+    int64_t decoded = 0;
+    for (int i = 0; i < session->input_count; i++)
+        decoded = FFMAX(decoded, session->inputs[i]->source.frames);
+    decoded = decoded ? decoded : frames;
+    json_t *report = json_pack("{s:s,s:o,s:o,s:b,s:I,s:I,s:f,s:f}", "kind", "report", "input", json_text(session->input_count ? session->inputs[0]->name : ""), "output",
+        json_text(session->outputs->output.request.name), "already_done", facts->was_finished, "frames_in", (json_int_t)decoded, "frames", (json_int_t)frames, "seconds", seconds, "fps", (double)decoded / seconds);
+    report = json_merged(json_merged(json_document(), report), describe_files(session));
+    return json_merged(json_merged(report, describe_chains(session)), describe_time(session));
+}
+
+int run_report_describe(const Session *session, const RunFacts *facts, json_t **summary, FlnError *error)
+{
+    for (int i = 0; i < session->chain_count; i++)
+        TRY(metrics_flush(chain_metrics(session->chains[i]->chain), error));
     return (*summary = summarise(session, facts)) ? 0 : fail_memory(error);
 }
 

@@ -3,13 +3,10 @@
 
 #include "pipeline/transcode/session.h"
 
-/* A transcode's threads. */
-typedef enum Role { ROLE_DECODE, ROLE_CHAIN, ROLE_ENCODE, ROLE_TRACKS, ROLE_COUNT } Role;
-
 typedef struct RunFacts {
-    int64_t start;            /* from now_ns() */
-    int64_t busy[ROLE_COUNT]; /* nanoseconds, less those spent waiting on a queue */
-    bool was_finished;        /* a part that needed no work */
+    int64_t start;     /* from now_ns() */
+    bool was_finished; /* a part that needed no work */
+    Trace *trace;      /* or NULL */
 } RunFacts;
 
 /* The whole report. What `stats` finds grows with the video, and so waits in a file. */
@@ -18,8 +15,8 @@ typedef struct RunReport {
     FILE *stats; /* the items of the "stats" array as text, or NULL */
 } RunReport;
 
-/* Before the first frame: has the chain collect what was asked for, and opens the trace. */
-int run_report_prepare(Session *session, FlnError *error);
+/* Before the first frame: has the chains collect what was asked for, and opens the trace. */
+int run_report_prepare(Session *session, RunFacts *facts, FlnError *error);
 int run_report_describe(const Session *session, const RunFacts *facts, json_t **summary,
                         FlnError *error);
 /* Prints a RunReport; a FileContents. */

@@ -1,5 +1,4 @@
-/* Runs a session: decoding, the chain, video encoding and the other tracks each have a thread, and
- * the caller's watches over them. */
+/* Runs a session: each node has a thread, and the caller's watches over them. */
 #pragma once
 
 #include "pipeline/transcode/session.h"

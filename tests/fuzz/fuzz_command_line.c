@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     FlnError error = {""};
     Job *job;
-    if (accepted(job_parse(&job, count, (const char *const *)arguments, TRANSCODE_OPTIONS, &error),
+    if (accepted(job_parse(&job, count, (const char *const *)arguments, NULL, &error),
                  &error)) {
         int part, parts;
         Cut cut;

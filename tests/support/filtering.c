@@ -140,7 +140,7 @@ static AVFilterContext *build_graph(AVFilterGraph *graph, const char *chain, con
     for (int i = 0; status >= 0 && i < spec.count; i++)
         status = lavfi_append(&last, AVMEDIA_TYPE_VIDEO, spec.filters[i].name,
                               spec.filters[i].arguments, &error);
-    if (status < 0 || lavfi_finish(last, AVMEDIA_TYPE_VIDEO, &sink, &error) < 0)
+    if (status < 0 || lavfi_finish(last, &sink, &error) < 0)
         fail_msg("FFmpeg's %s: %s", chain, error.message);
     spec_free(&spec);
     return sink;
