@@ -21,6 +21,9 @@
 /* Earlier, the format filter gave limited range whenever it converted. */
 #define CONVERSIONS_KEEP_FULL_RANGE FFMPEG_7_0
 
+/* FFmpeg's command line converts to -colorspace and -color_range. Earlier, it only tagged. */
+#define COLOUR_OPTIONS_CONVERT FFMPEG_7_1
+
 #if FFMPEG_6_0
 #define FRAME_DURATION(frame) ((frame)->duration)
 #else
@@ -96,6 +99,17 @@ static inline void buffersrc_describe_colour(AVBufferSrcParameters *parameters,
     parameters->color_range = range;
 #else
     (void)parameters, (void)matrix, (void)range;
+#endif
+}
+
+/* Newer graphs complain of a frame that says its alpha is straight, which is what they assume. */
+static inline void frame_leave_alpha_unsaid(AVFrame *frame)
+{
+#if LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(60, 26, 100)
+    if (frame->alpha_mode == AVALPHA_MODE_STRAIGHT)
+        frame->alpha_mode = AVALPHA_MODE_UNSPECIFIED;
+#else
+    (void)frame;
 #endif
 }
 

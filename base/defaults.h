@@ -14,14 +14,17 @@ typedef struct Defaults {
     bool picks_one_of_each; /* the largest video, the sound with most channels, one subtitle */
     bool encodes_every_track;
     bool leaves_fields_uncoded; /* unless -flags +ildct */
+    bool copies_as_stamped;     /* from the keyframe after an output's -ss; a loop repeats sound's
+                                   priming */
     bool keeps_muxers_tag;      /* hev1 for HEVC in MP4 */
 
     /* Pictures and sound. */
-    bool fits_frame_rate;       /* drops and repeats frames at the encoder, for -r too */
-    bool converts_with_swscale; /* to and from RGB, and to a lower depth, with its own defaults */
+    bool fits_frame_rate;        /* drops and repeats frames at the encoder, for -r too, by times
+                                  * as the container has rounded them */
+    bool converts_with_swscale;  /* to and from RGB, and to a lower depth, with its own defaults */
     bool filters_as_libavfilter; /* scale ignores fields, RGB stays RGB, and eq has 8 bits */
-    bool takes_nearest_format;  /* where the encoder lacks -pix_fmt, with a warning */
-    bool keeps_filter_delay;    /* afftdn's */
+    bool takes_nearest_format;   /* where the encoder lacks -pix_fmt, with a warning */
+    bool keeps_filter_delay;     /* afftdn's */
 
     /* What programs read and write. */
     bool talks_as_ffmpeg; /* -version, the inputs' summary, the status line and -progress */
@@ -29,6 +32,7 @@ typedef struct Defaults {
 } Defaults;
 
 #define DEFAULTS_OF_FFMPEG                                                                         \
-    ((Defaults){true, true, true, true, true, true, true, true, true, true, true, true, true, true})
+    ((Defaults){true, true, true, true, true, true, true, true, true, true, true, true, true,      \
+                true, true})
 
-_Static_assert(sizeof(Defaults) == 14, "DEFAULTS_OF_FFMPEG must set every member");
+_Static_assert(sizeof(Defaults) == 15, "DEFAULTS_OF_FFMPEG must set every member");

@@ -118,7 +118,8 @@ int flags_check_used(const Flags *flags, const char *takers, const Log *log, Fln
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
         if (flag->is_used || flag->is_ours)
             continue;
-        error_set(error, "-%s%s%s is not an option of %s.", flag->name, *flag->specifier ? ":" : "", flag->specifier, takers);
+        error_set(error, "-%s%s%s is not an option of %s.", flag->name, *flag->specifier ? ":" : "",
+                  flag->specifier, takers);
         TRY(flags_refuse_or_warn(flags, log, error));
     }
     return 0;

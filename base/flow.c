@@ -111,7 +111,8 @@ static Flow *lock(const Queue *queue)
 int queue_put(Queue *queue, void *item, FlnError *error)
 {
     Flow *flow = lock(queue);
-    while (!queue->is_shut && !flow->is_stopped && av_fifo_can_read(queue->items) >= queue->capacity)
+    while (!queue->is_shut && !flow->is_stopped &&
+           av_fifo_can_read(queue->items) >= queue->capacity)
         wait_for(queue->producer, queue->consumer, queue, NULL);
     int status = !queue->is_shut && !flow->is_stopped;
     if (status && av_fifo_write(queue->items, &item, 1) < 0)

@@ -76,7 +76,7 @@ struct PacedTrack {
     Actor *writer;
     PacedTrack *next;
     int64_t time; /* of what it is about to write */
-    int64_t lead;      /* that it may have over the others */
+    int64_t lead; /* that it may have over the others */
     bool has_ended;
 };
 

@@ -10,8 +10,8 @@ static int parse_labels(Labels *labels, const char **text, FlnError *error)
     for (*text = spec_skip_space(*text); **text == '['; *text = spec_skip_space(*text)) {
         const char *start = *text + 1, *end = strchr(start, ']');
         if (!end || end == start)
-            return fail_usage(error, "the graph has a label that is empty or not closed, at \"%.20s\".",
-                              *text);
+            return fail_usage(
+                error, "the graph has a label that is empty or not closed, at \"%.20s\".", *text);
         char *name = av_strndup(start, (size_t)(end - start));
         if (!name || av_dynarray_add_nofree(&labels->names, &labels->count, name) < 0) {
             av_free(name);
@@ -43,7 +43,8 @@ int graph_spec_parse(GraphSpec *spec, const char *text, FlnError *error)
         TRY(spec_parse_filter(&added->filter, follows ? &added[-1].filter : NULL, &text, error));
         TRY(parse_labels(&added->outputs, &text, error));
         if (*text && *text != ',' && *text != ';')
-            return fail_usage(error, "the graph needs a comma or a semicolon before \"%.20s\".", text);
+            return fail_usage(error, "the graph needs a comma or a semicolon before \"%.20s\".",
+                              text);
         follows = *text == ',';
     }
     return spec->count ? 0 : fail_usage(error, "the graph has no filter.");

@@ -1,5 +1,5 @@
-/* The text of a filter graph, in FFmpeg's syntax: chains, separated by semicolons, whose filters may
- * have labels on either side. */
+/* The text of a filter graph, in FFmpeg's syntax: chains, separated by semicolons, whose filters
+ * may have labels on either side. */
 #pragma once
 
 #include "base/spec.h"

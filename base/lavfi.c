@@ -66,7 +66,8 @@ static int fail_unknown(enum AVMediaType type, Nearest *nearest, FlnError *error
     for (const AVFilter *filter; (filter = av_filter_iterate(&state));)
         if (!kind || takes(filter, type))
             nearest_offer(nearest, filter->name);
-    error_set(error, "there is no %s%sfilter \"%s\".", kind ? kind : "", kind ? " " : "", nearest->word);
+    error_set(error, "there is no %s%sfilter \"%s\".", kind ? kind : "", kind ? " " : "",
+              nearest->word);
     nearest_suggest(nearest, error);
     return FLN_ERROR_USAGE;
 }
@@ -122,7 +123,8 @@ int lavfi_add_source(AVFilterGraph *graph, const VideoFormat *in, AVFilterContex
                  "describe the frames to libavfilter");
 }
 
-static int create(AVFilterGraph *graph, const char *name, const char *arguments, AVFilterContext **added, FlnError *error)
+static int create(AVFilterGraph *graph, const char *name, const char *arguments,
+                  AVFilterContext **added, FlnError *error)
 {
     const AVFilter *filter = avfilter_get_by_name(name);
     if (!filter)
@@ -134,8 +136,8 @@ static int create(AVFilterGraph *graph, const char *name, const char *arguments,
     char *given = dry_run ? dry_run_arguments(name, arguments) : av_strdup(arguments);
     if (!given)
         return fail_memory(error);
-    const int status = avfilter_graph_create_filter(added, filter, instance, *given ? given : NULL,
-                                                    NULL, graph);
+    const int status =
+        avfilter_graph_create_filter(added, filter, instance, *given ? given : NULL, NULL, graph);
     av_free(given);
     if (status == AVERROR(ENOMEM))
         return fail_memory(error);
@@ -162,8 +164,13 @@ int lavfi_append(AVFilterContext **last, enum AVMediaType type, const char *name
 
 int lavfi_add_sink(AVFilterContext *filter, int pad, AVFilterContext **sink, FlnError *error)
 {
-    const char *name = avfilter_pad_get_type(filter->output_pads, pad) == AVMEDIA_TYPE_VIDEO ? "buffersink" : "abuffersink";
-    TRY(check(error, avfilter_graph_create_filter(sink, avfilter_get_by_name(name), "out", NULL, NULL, filter->graph), "create a filter"));
+    const char *name = avfilter_pad_get_type(filter->output_pads, pad) == AVMEDIA_TYPE_VIDEO
+                           ? "buffersink"
+                           : "abuffersink";
+    TRY(check(error,
+              avfilter_graph_create_filter(sink, avfilter_get_by_name(name), "out", NULL, NULL,
+                                           filter->graph),
+              "create a filter"));
     return check(error, avfilter_link(filter, (unsigned)pad, *sink, 0), "link filters");
 }
 
@@ -175,7 +182,8 @@ int lavfi_finish(AVFilterContext *last, AVFilterContext **sink, FlnError *error)
 
 /* ---- Filters with any pads ---- */
 
-static int list_pads(const AVFilterPad *pads, unsigned count, enum AVMediaType *types, int *listed, FlnError *error)
+static int list_pads(const AVFilterPad *pads, unsigned count, enum AVMediaType *types, int *listed,
+                     FlnError *error)
 {
     if (count > (unsigned)(MAX_PADS - *listed))
         return fail_usage(error, "a filter can have at most %d inputs and outputs.", MAX_PADS);
@@ -184,12 +192,14 @@ static int list_pads(const AVFilterPad *pads, unsigned count, enum AVMediaType *
     return 0;
 }
 
-static int find_dynamic_pads(AVFilterGraph *graph, const FilterSpec *filter, LavfiPads *pads, FlnError *error)
+static int find_dynamic_pads(AVFilterGraph *graph, const FilterSpec *filter, LavfiPads *pads,
+                             FlnError *error)
 {
     AVFilterContext *made;
     TRY(create(graph, filter->name, filter->arguments, &made, error));
     TRY(list_pads(made->input_pads, made->nb_inputs, pads->inputs, &pads->input_count, error));
-    return list_pads(made->output_pads, made->nb_outputs, pads->outputs, &pads->output_count, error);
+    return list_pads(made->output_pads, made->nb_outputs, pads->outputs, &pads->output_count,
+                     error);
 }
 
 int lavfi_find_pads(const FilterSpec *filter, Nearest nearest, LavfiPads *pads, FlnError *error)
@@ -200,8 +210,10 @@ int lavfi_find_pads(const FilterSpec *filter, Nearest nearest, LavfiPads *pads, 
     TRY(check_options(filter, error));
     pads->input_count = pads->output_count = 0;
     if (!(found->flags & (AVFILTER_FLAG_DYNAMIC_INPUTS | AVFILTER_FLAG_DYNAMIC_OUTPUTS))) {
-        TRY(list_pads(found->inputs, avfilter_filter_pad_count(found, 0), pads->inputs, &pads->input_count, error));
-        return list_pads(found->outputs, avfilter_filter_pad_count(found, 1), pads->outputs, &pads->output_count, error);
+        TRY(list_pads(found->inputs, avfilter_filter_pad_count(found, 0), pads->inputs,
+                      &pads->input_count, error));
+        return list_pads(found->outputs, avfilter_filter_pad_count(found, 1), pads->outputs,
+                         &pads->output_count, error);
     }
     AVFilterGraph *graph = lavfi_graph_alloc(DRY_RUN_SILENT);
     const int status = graph ? find_dynamic_pads(graph, filter, pads, error) : fail_memory(error);
@@ -209,24 +221,30 @@ int lavfi_find_pads(const FilterSpec *filter, Nearest nearest, LavfiPads *pads, 
     return status;
 }
 
-int lavfi_parse(AVFilterGraph *graph, const char *text, AVFilterInOut **inputs, AVFilterInOut **outputs, FlnError *error)
+int lavfi_parse(AVFilterGraph *graph, const char *text, AVFilterInOut **inputs,
+                AVFilterInOut **outputs, FlnError *error)
 {
     const int status = avfilter_graph_parse2(graph, text, inputs, outputs);
     if (status == AVERROR(ENOMEM))
         return fail_memory(error);
-    return status < 0 ? fail(error, status == AVERROR(ENOENT) ? status : FLN_ERROR_USAGE, "libavfilter cannot take \"%.400s\": %s.", text, av_err2str(status)) : 0;
+    return status < 0 ? fail(error, status == AVERROR(ENOENT) ? status : FLN_ERROR_USAGE,
+                             "libavfilter cannot take \"%.400s\": %s.", text, av_err2str(status))
+                      : 0;
 }
 
 int lavfi_find_graph_pads(const char *text, LavfiPads *pads, FlnError *error)
 {
     AVFilterGraph *graph = lavfi_graph_alloc(DRY_RUN_SILENT);
     AVFilterInOut *inputs = NULL, *outputs = NULL;
-    const int status = graph ? lavfi_parse(graph, text, &inputs, &outputs, error) : fail_memory(error);
+    const int status =
+        graph ? lavfi_parse(graph, text, &inputs, &outputs, error) : fail_memory(error);
     pads->input_count = pads->output_count = 0;
     for (const AVFilterInOut *pad = inputs; pad && pads->input_count < MAX_PADS; pad = pad->next)
-        pads->inputs[pads->input_count++] = avfilter_pad_get_type(pad->filter_ctx->input_pads, pad->pad_idx);
+        pads->inputs[pads->input_count++] =
+            avfilter_pad_get_type(pad->filter_ctx->input_pads, pad->pad_idx);
     for (const AVFilterInOut *pad = outputs; pad && pads->output_count < MAX_PADS; pad = pad->next)
-        pads->outputs[pads->output_count++] = avfilter_pad_get_type(pad->filter_ctx->output_pads, pad->pad_idx);
+        pads->outputs[pads->output_count++] =
+            avfilter_pad_get_type(pad->filter_ctx->output_pads, pad->pad_idx);
     avfilter_inout_free(&inputs);
     avfilter_inout_free(&outputs);
     avfilter_graph_free(&graph);
@@ -239,7 +257,8 @@ bool lavfi_movie_is_local(const char *arguments)
     FlnError ignored;
     bool is_local = true;
     int status;
-    for (bool is_first = true; (status = argument_next(&argument, &ignored)) > 0; is_first = false) {
+    for (bool is_first = true; (status = argument_next(&argument, &ignored)) > 0;
+         is_first = false) {
         const char *protocol = avio_find_protocol_name(argument.value);
         if (argument.key ? !strcmp(argument.key, "filename") : is_first)
             is_local &= protocol && !strcmp(protocol, "file");

@@ -46,7 +46,8 @@ int lavfi_find_pads(const FilterSpec *filter, Nearest nearest, LavfiPads *pads, 
 /* Those that a graph's text leaves open. */
 int lavfi_find_graph_pads(const char *text, LavfiPads *pads, FlnError *error);
 /* Adds the text's filters, and lists their open pads. Free the lists even after a failure. */
-int lavfi_parse(AVFilterGraph *graph, const char *text, AVFilterInOut **inputs, AVFilterInOut **outputs, FlnError *error);
+int lavfi_parse(AVFilterGraph *graph, const char *text, AVFilterInOut **inputs,
+                AVFilterInOut **outputs, FlnError *error);
 int lavfi_add_sink(AVFilterContext *filter, int pad, AVFilterContext **sink, FlnError *error);
 /* Whether the movie filter would open a file, given these arguments. */
 bool lavfi_movie_is_local(const char *arguments);

@@ -84,7 +84,8 @@ static int check_filter(const FilterSpec *filter, const FilterSpec *before, FlnE
     return 0;
 }
 
-int spec_parse_filter(FilterSpec *filter, const FilterSpec *before, const char **text, FlnError *error)
+int spec_parse_filter(FilterSpec *filter, const FilterSpec *before, const char **text,
+                      FlnError *error)
 {
     if (!(filter->name = av_get_token(text, "=,;[")))
         return fail_memory(error);
@@ -129,10 +130,11 @@ int spec_parse(ChainSpec *spec, const char *text, FlnError *error)
         if (*text == '[' && !*skip_label(text))
             text = skip_label(text);
         if (*text == ';' || *text == '[')
-            return fail_usage(error,
-                              "the chain branches at \"%.20s\". Only a transcode takes a graph; here, "
-                              "separate filters by commas.",
-                              text);
+            return fail_usage(
+                error,
+                "the chain branches at \"%.20s\". Only a transcode takes a graph; here, "
+                "separate filters by commas.",
+                text);
     }
     return 0;
 }

@@ -35,9 +35,11 @@ void spec_free(ChainSpec *spec);
 /* Whether the text is a graph, and no chain. */
 bool spec_branches(const char *text);
 
-/* The parts of that which graphs share. `before` is the filter that a comma joins it to, or NULL. */
+/* The parts of that which graphs share. `before` is the filter that a comma joins it to, or NULL.
+ */
 const char *spec_skip_space(const char *text);
-int spec_parse_filter(FilterSpec *filter, const FilterSpec *before, const char **text, FlnError *error);
+int spec_parse_filter(FilterSpec *filter, const FilterSpec *before, const char **text,
+                      FlnError *error);
 
 /* Steps through "1:2:key=value". Start from {.rest = arguments}. */
 typedef struct Argument {

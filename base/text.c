@@ -67,12 +67,16 @@ int parse_int(const char *name, const char *text, int min, int max, int *value, 
     return 0;
 }
 
-int parse_amount(const char *name, const char *text, int64_t min, int64_t max, int64_t *value, FlnError *error)
+int parse_amount(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
+                 FlnError *error)
 {
     char *end;
     const double number = av_strtod(text, &end);
-    if (end == text || *end || !(number >= (double)min && number <= (double)max) || fabs(number - round(number)) > 1e-6)
-        return fail_usage(error, "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\".", name, min, max, text);
+    if (end == text || *end || !(number >= (double)min && number <= (double)max) ||
+        fabs(number - round(number)) > 1e-6)
+        return fail_usage(error,
+                          "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\".",
+                          name, min, max, text);
     *value = llround(number);
     return 0;
 }

@@ -17,7 +17,8 @@ void nearest_suggest(const Nearest *nearest, FlnError *error);
 /* A whole number within min..max. `name` is what the message calls it. */
 int parse_int(const char *name, const char *text, int min, int max, int *value, FlnError *error);
 /* The same, which may be written as 48k or 1.5M. */
-int parse_amount(const char *name, const char *text, int64_t min, int64_t max, int64_t *value, FlnError *error);
+int parse_amount(const char *name, const char *text, int64_t min, int64_t max, int64_t *value,
+                 FlnError *error);
 /* Seconds, or [HH:]MM:SS[.m], as microseconds. */
 int parse_time(const char *name, const char *text, int64_t *value, FlnError *error);
 /* The same, which may be negative. */

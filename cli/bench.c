@@ -65,14 +65,17 @@ static json_t *describe(const Sweep *sweep, int index, int place, bool is_tied)
     settings_describe_without(timed_run->settings.without, without, sizeof without);
     json_t *row = json_pack(
         "{s:s,s:f,s:o,s:f,s:f,s:f,s:i,s:i,s:b,s:b,s:o,s:s,s:i,s:s,s:s,s:o,s:b}", "placement",
-        sweep->is_live[index] ? "auto" : sweep->is_graph ? timed_run->settings.place : letters, "fps", fps.median, "predicted_fps",
-        json_number(sweep->predicted_fps[index]), "fps_low", fps.low, "fps_high", fps.high,
-        "spread", (fps.high - fps.low) / fps.median, "runs", candidate->fps.count, "rank", place,
-        "tie", is_tied, "planned", sweep->is_planned[index], "size",
-        json_sprintf("%dx%d", in->width, in->height), "pix_fmt", av_get_pix_fmt_name(in->pix_fmt),
-        "threads", timed_run->settings.threads, "isa", isa_names[timed_run->settings.isa],
-        "without", without, "checksum", json_sprintf("x%016" PRIx64, candidate->checksum),
-        "same_bytes", has_same_bytes(sweep, candidate));
+        sweep->is_live[index] ? "auto"
+        : sweep->is_graph     ? timed_run->settings.place
+                              : letters,
+        "fps", fps.median, "predicted_fps", json_number(sweep->predicted_fps[index]), "fps_low",
+        fps.low, "fps_high", fps.high, "spread", (fps.high - fps.low) / fps.median, "runs",
+        candidate->fps.count, "rank", place, "tie", is_tied, "planned", sweep->is_planned[index],
+        "size", json_sprintf("%dx%d", in->width, in->height), "pix_fmt",
+        av_get_pix_fmt_name(in->pix_fmt), "threads", timed_run->settings.threads, "isa",
+        isa_names[timed_run->settings.isa], "without", without, "checksum",
+        json_sprintf("x%016" PRIx64, candidate->checksum), "same_bytes",
+        has_same_bytes(sweep, candidate));
     if (sweep->times_whole_jobs)
         row = json_with(json_with(row, "checksum", json_string("")), "same_bytes", json_null());
     for (int i = 0; i < ACTIVITY_COUNT; i++) {
@@ -149,8 +152,7 @@ static int print_as_csv(const Sweep *sweep, json_t *rows, FlnError *error)
     json_t *machine = machine_describe(), *row;
     const json_t *gpu =
         json_array_get(json_object_get(machine, "gpus"), (size_t)sweep->job->settings.gpu);
-    const char *encoder =
-        sweep->subject.encoder ? sweep->subject.encoder->codec->codec->name : "";
+    const char *encoder = sweep->subject.encoder ? sweep->subject.encoder->codec->codec->name : "";
     json_t *about =
         json_pack("{s:o,s:s,s:s,s:s}", "chain", json_text(job_chain(sweep->job)), "encoder",
                   encoder, "machine", json_text_at(json_object_get(machine, "cpu"), "name"), "gpu",
@@ -204,7 +206,9 @@ static int bench(Sweep *sweep, Job *job, FlnError *error)
     TRY(job_own(job, "time") ? parse_time("--time", job_own(job, "time"), &time, error) : 0);
     TRY(sweep_open(sweep, job, error));
     if (!sweep->times_whole_jobs)
-        TRY(flags_check_used(&job->output_flags, "bench, which has an encoder only with -i and no --size", &console_log, error));
+        TRY(flags_check_used(&job->output_flags,
+                             "bench, which has an encoder only with -i and no --size", &console_log,
+                             error));
     if (sweep->is_subset)
         log_notice(&console_log,
                    "there are more than %d placements, so only the model's and those with one "

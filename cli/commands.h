@@ -8,8 +8,8 @@ typedef struct Command {
     const char *options; /* for job_parse() */
     const char *help;
     int (*run)(Job *job, FlnError *error);
-    /* What else it honours, without marking it as used: "i", "inputs" for several, settings and FFmpeg's options by name,
-     * and "*" for all of a transcode's. Anything else gets a warning. */
+    /* What else it honours, without marking it as used: "i", "inputs" for several, settings and
+     * FFmpeg's options by name, and "*" for all of a transcode's. Anything else gets a warning. */
     const char *honours;
 } Command;
 

@@ -15,9 +15,11 @@ static struct {
 
 void keys_open(Job *job)
 {
-    keys.is_reading = job->defaults.reads_keys && !flags_get(&job->output_flags, "nostdin", NULL, NULL);
+    keys.is_reading =
+        job->defaults.reads_keys && !flags_get(&job->output_flags, "nostdin", NULL, NULL);
     for (int i = 0; i < job->input_count; i++)
-        keys.is_reading &= !is_standard_stream(job->inputs[i], STDIN_FILENO) && strncmp(job->inputs[i], "/dev/", strlen("/dev/")) != 0;
+        keys.is_reading &= !is_standard_stream(job->inputs[i], STDIN_FILENO) &&
+                           strncmp(job->inputs[i], "/dev/", strlen("/dev/")) != 0;
     if (!keys.is_reading || tcgetattr(STDIN_FILENO, &keys.before))
         return;
     /* In the background, touching the terminal would suspend the job. */

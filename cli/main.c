@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "pipeline/transcode/command_line.h"
 #include "pipeline/transcode/job_files.h"
 #include "pipeline/transcode/options.h"
 
@@ -45,7 +46,9 @@ static bool reports_into_input(const Job *job, const Command *command)
 {
     bool does = false;
     for (int i = 0; i < job->input_count && job->inputs[i]; i++)
-        does |= file_is_same(is_standard_stream(job->inputs[i], STDIN_FILENO) ? "/dev/stdin" : job->inputs[i], "/dev/stderr");
+        does |= file_is_same(is_standard_stream(job->inputs[i], STDIN_FILENO) ? "/dev/stdin"
+                                                                              : job->inputs[i],
+                             "/dev/stderr");
     for (int i = 0; command->name && i < job->name_count; i++)
         does |= file_is_same(job_name(job, i), "/dev/stderr");
     return does;
@@ -88,7 +91,9 @@ static void print_help(const Command *command, FILE *file)
 
 static void print_library(const char *name, unsigned built, unsigned running)
 {
-    printf("%-13s %2u.%3u.%3u / %2u.%3u.%3u\n", name, AV_VERSION_MAJOR(built), AV_VERSION_MINOR(built), AV_VERSION_MICRO(built), AV_VERSION_MAJOR(running), AV_VERSION_MINOR(running), AV_VERSION_MICRO(running));
+    printf("%-13s %2u.%3u.%3u / %2u.%3u.%3u\n", name, AV_VERSION_MAJOR(built),
+           AV_VERSION_MINOR(built), AV_VERSION_MICRO(built), AV_VERSION_MAJOR(running),
+           AV_VERSION_MINOR(running), AV_VERSION_MICRO(running));
 }
 
 static void print_version(bool as_ffmpeg)
@@ -98,7 +103,8 @@ static void print_version(bool as_ffmpeg)
                avcodec_license(), FLN_HAVE_CUDA ? "built in" : "not built in");
         return;
     }
-    printf("ffmpeg version %s (this is framelane %s, with FFmpeg's libraries)\nconfiguration: %s\n", av_version_info(), fln_version(), avcodec_configuration());
+    printf("ffmpeg version %s (this is framelane %s, with FFmpeg's libraries)\nconfiguration: %s\n",
+           av_version_info(), fln_version(), avcodec_configuration());
     print_library("libavutil", LIBAVUTIL_VERSION_INT, avutil_version());
     print_library("libavcodec", LIBAVCODEC_VERSION_INT, avcodec_version());
     print_library("libavformat", LIBAVFORMAT_VERSION_INT, avformat_version());
@@ -107,7 +113,9 @@ static void print_version(bool as_ffmpeg)
 
 static int check_inputs(const Job *job, const Command *command, FlnError *error)
 {
-    return command->name && job->input_count > 1 && !is_honoured(command, "inputs") ? fail_usage(error, "%s takes one input, and -i was given twice.", command->name) : 0;
+    return command->name && job->input_count > 1 && !is_honoured(command, "inputs")
+               ? fail_usage(error, "%s takes one input, and -i was given twice.", command->name)
+               : 0;
 }
 
 static int run(int count, const char *const *arguments, FlnError *error)

@@ -183,11 +183,12 @@ static json_t *describe_job(const Planning *planning, const Prediction *planned)
                  without = frames * alone.period,
                  with = planning->profile.gpu.name[0] ? planned->startup + frames * planned->period
                                                       : NAN;
-    const AVCodec *encoder = planning->subject.encoder ? planning->subject.encoder->codec->codec : NULL;
+    const AVCodec *encoder =
+        planning->subject.encoder ? planning->subject.encoder->codec->codec : NULL;
     return json_pack("{s:s,s:s,s:o,s:b,s:b,s:o,s:o,s:o,s:o}", "decoder",
                      avcodec_get_name(planning->subject.decoder), "encoder",
-                     !encoder || encoder->id == AV_CODEC_ID_WRAPPED_AVFRAME ? "" : encoder->name, "codec_ms",
-                     json_number(1e3 * planned->codec_work), "codecs_measured",
+                     !encoder || encoder->id == AV_CODEC_ID_WRAPPED_AVFRAME ? "" : encoder->name,
+                     "codec_ms", json_number(1e3 * planned->codec_work), "codecs_measured",
                      workload->codecs_are_measured, "nvdec", planning->asked.route->from_gpu,
                      "video_seconds", json_number(clip_seconds(route, frames)),
                      "seconds_without_gpu", json_number(without), "seconds_with_gpu",
@@ -230,7 +231,8 @@ static int add_plan(Planning *planning, int combination, FlnError *error)
     json_t *plan =
         json_with(explain_plan(model, &given, &placement), "set", json_text(planning->set));
     const ChainNode *node = planning->subject.node;
-    plan = json_with(plan, "filters", node ? chain_node_text(node) : json_text(job_chain(planning->job)));
+    plan = json_with(plan, "filters",
+                     node ? chain_node_text(node) : json_text(job_chain(planning->job)));
     plan = json_with(plan, "job", describe_job(planning, &planned));
     if (planning->wants_details)
         plan = json_with(plan, "break_even", break_even_points(model, &given));

@@ -128,12 +128,15 @@ void print_graph_plan(const json_t *plans)
     json_array_foreach(plans, index, plan) {
         const json_t *job = json_object_get(plan, "job");
         const char *filters = json_text_at(plan, "filters");
-        printf("\nChain %zu: %s; decoder %s, encoder %s\n", index, *filters ? filters : "no filters", json_text_at(job, "decoder"), *json_text_at(job, "encoder") ? json_text_at(job, "encoder") : "none");
+        printf("\nChain %zu: %s; decoder %s, encoder %s\n", index,
+               *filters ? filters : "no filters", json_text_at(job, "decoder"),
+               *json_text_at(job, "encoder") ? json_text_at(job, "encoder") : "none");
         print_steps(plan);
         without += json_number_at(job, "seconds_without_gpu");
         with += json_number_at(job, "seconds_with_gpu");
     }
-    printf("\nAll chains and their codecs, one after another: %s without a GPU", as_duration(without, (char[32]){0}));
+    printf("\nAll chains and their codecs, one after another: %s without a GPU",
+           as_duration(without, (char[32]){0}));
     if (with > 0)
         printf(", and %s with it", as_duration(with, (char[32]){0}));
     printf(".\nFilters with several inputs, and sound, are not counted.\n");

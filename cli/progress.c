@@ -14,7 +14,8 @@ static int open_file(Progress *progress, Job *job, FlnError *error)
         job_output_flags(job, i, &flags);
         const char *format = flags_get(&flags, "f", NULL, NULL);
         if (!format || strcmp(format, "null") != 0)
-            TRY(file_set_check(job->files, &(FileUse){job->names[i], FILE_OUTPUT, job->names[i]}, error));
+            TRY(file_set_check(job->files, &(FileUse){job->names[i], FILE_OUTPUT, job->names[i]},
+                               error));
     }
     return file_open_stream(&progress->file, progress->path, error);
 }
@@ -23,7 +24,8 @@ int progress_open(Progress *progress, Job *job, FlnError *error)
 {
     const char *period = flags_get(&job->output_flags, "stats_period", NULL, NULL);
     int64_t microseconds = AV_TIME_BASE / 2;
-    *progress = (Progress){job->defaults.talks_as_ffmpeg, .path = flags_get(&job->output_flags, "progress", NULL, NULL)};
+    *progress = (Progress){job->defaults.talks_as_ffmpeg,
+                           .path = flags_get(&job->output_flags, "progress", NULL, NULL)};
     TRY(period ? parse_time("-stats_period", period, &microseconds, error) : 0);
     progress->period = (double)microseconds / AV_TIME_BASE;
     return progress->path ? open_file(progress, job, error) : 0;
@@ -37,7 +39,9 @@ static double kilobits_a_second(const FlnProgress *now)
 static const char *as_clock(double seconds, int decimals, char text[64])
 {
     const long long whole = (long long)seconds, unit = decimals == 2 ? 100 : 1000000;
-    (void)snprintf(text, 64, "%02lld:%02lld:%02lld.%0*lld", whole / 3600, whole / 60 % 60, whole % 60, decimals, (long long)(seconds * 1e6 + 0.5) % 1000000 * unit / 1000000);
+    (void)snprintf(text, 64, "%02lld:%02lld:%02lld.%0*lld", whole / 3600, whole / 60 % 60,
+                   whole % 60, decimals,
+                   (long long)(seconds * 1e6 + 0.5) % 1000000 * unit / 1000000);
     return text;
 }
 
@@ -45,11 +49,14 @@ static void write_keys(Progress *progress, const char *state)
 {
     const FlnProgress *now = &progress->latest;
     const long long microseconds = (long long)(now->position * 1e6 + 0.5);
-    (void)fprintf(progress->file,
-                  "frame=%" PRId64 "\nfps=%.2f\nstream_0_0_q=%.1f\nbitrate=%6.1fkbits/s\ntotal_size=%" PRId64
-                  "\nout_time_us=%lld\nout_time_ms=%lld\nout_time=%s\ndup_frames=%" PRId64 "\ndrop_frames=%" PRId64 "\nspeed=%.3gx\nprogress=%s\n",
-                  now->frames, (double)now->frames / now->elapsed, now->quantiser, kilobits_a_second(now), now->bytes, microseconds,
-                  microseconds, as_clock(now->position, 6, (char[64]){0}), now->repeated, now->dropped, now->position / now->elapsed, state);
+    (void)fprintf(
+        progress->file,
+        "frame=%" PRId64 "\nfps=%.2f\nstream_0_0_q=%.1f\nbitrate=%6.1fkbits/s\ntotal_size=%" PRId64
+        "\nout_time_us=%lld\nout_time_ms=%lld\nout_time=%s\ndup_frames=%" PRId64
+        "\ndrop_frames=%" PRId64 "\nspeed=%.3gx\nprogress=%s\n",
+        now->frames, (double)now->frames / now->elapsed, now->quantiser, kilobits_a_second(now),
+        now->bytes, microseconds, microseconds, as_clock(now->position, 6, (char[64]){0}),
+        now->repeated, now->dropped, now->position / now->elapsed, state);
     if (fflush(progress->file) && !progress->write_error)
         progress->write_error = errno;
 }
@@ -58,9 +65,14 @@ static void show_as_ffmpeg(const FlnProgress *now, bool is_last)
 {
     char fitted[64] = "";
     if (now->repeated || now->dropped)
-        (void)snprintf(fitted, sizeof fitted, " dup=%" PRId64 " drop=%" PRId64, now->repeated, now->dropped);
-    console_status("frame=%5" PRId64 " fps=%3.0f q=%.1f %ssize=%8" PRId64 "KiB time=%s bitrate=%6.1fkbits/s%s speed=%4.3gx    %s",
-                   now->frames, (double)now->frames / now->elapsed, now->quantiser, is_last ? "L" : "", now->bytes / 1024, as_clock(now->position, 2, (char[64]){0}), kilobits_a_second(now), fitted, now->position / now->elapsed, is_last ? "\n" : "");
+        (void)snprintf(fitted, sizeof fitted, " dup=%" PRId64 " drop=%" PRId64, now->repeated,
+                       now->dropped);
+    console_status("frame=%5" PRId64 " fps=%3.0f q=%.1f %ssize=%8" PRId64
+                   "KiB time=%s bitrate=%6.1fkbits/s%s speed=%4.3gx    %s",
+                   now->frames, (double)now->frames / now->elapsed, now->quantiser,
+                   is_last ? "L" : "", now->bytes / 1024, as_clock(now->position, 2, (char[64]){0}),
+                   kilobits_a_second(now), fitted, now->position / now->elapsed,
+                   is_last ? "\n" : "");
 }
 
 static void show_status(const FlnProgress *now)
@@ -97,7 +109,9 @@ int progress_finish(Progress *progress, FlnError *error)
         return 0;
     write_keys(progress, "end");
     const int closed = file_close_stream(&progress->file, progress->path, error);
-    return progress->write_error ? check_file(error, AVERROR(progress->write_error), "write", progress->path) : closed;
+    return progress->write_error
+               ? check_file(error, AVERROR(progress->write_error), "write", progress->path)
+               : closed;
 }
 
 void progress_close(Progress *progress)

@@ -39,7 +39,11 @@ int imagine_format(Job *job, const char *size, VideoFormat *format, FlnError *er
 static int open_clips(Subject *subject, GpuStarter *starter, FlnError *error)
 {
     Job *job = subject->job;
-    TRY(session_create(&subject->session, &(SessionRequest){job, .output = job->name_count ? NULL : "-", .callbacks = &console_log.callbacks, starter, DRY_RUN_ON, .is_only_planned = true}, error));
+    TRY(session_create(&subject->session,
+                       &(SessionRequest){job, .output = job->name_count ? NULL : "-",
+                                         .callbacks = &console_log.callbacks, starter, DRY_RUN_ON,
+                                         .is_only_planned = true},
+                       error));
     TRY(session_open_inputs(subject->session, error));
     return session_forecast(subject->session, error);
 }
@@ -137,10 +141,12 @@ int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *start
     TRY(flags_add(&job->output_flags, &(Flag){"y", "", "1", true, true, ALL_FILES}, error));
     if (!name && !flags_get(&job->output_flags, "f", NULL, NULL))
         TRY(flags_add(&job->output_flags, &(Flag){"f", "", "null", .is_ours = true}, error));
-    TRY(job->input || job_has_graph(job) ? open_clips(subject, starter, error)
-                   : open_imagined(subject, size, name ? name : "-", starter, error));
+    TRY(job->input || job_has_graph(job)
+            ? open_clips(subject, starter, error)
+            : open_imagined(subject, size, name ? name : "-", starter, error));
     if (!subject_chain_count(subject))
-        return fail_usage(error, "no video would go through a chain, so there is nothing to place.");
+        return fail_usage(error,
+                          "no video would go through a chain, so there is nothing to place.");
     return subject_select(subject, 0, error);
 }
 
@@ -150,12 +156,14 @@ int subject_resolve(const Subject *subject, const char *size, bool uses_nvdec, R
     VideoEncoder *encoder = subject->encoder;
     VideoFormat format = subject->format;
     if (*size && subject->node)
-        return fail_usage(error, "--size is for a job with one chain. A graph takes its clips as they are.");
+        return fail_usage(
+            error, "--size is for a job with one chain. A graph takes its clips as they are.");
     TRY(*size ? parse_size(size, &format, error) : 0);
     if (encoder)
         encoder->may_use_gpu = uses_nvdec || chain_demands_gpu(subject->chain);
     *workload = chain_config(subject->chain)->workload;
-    codecs_describe(workload, subject->decoder, uses_nvdec, encoder ? encoder->codec : NULL, encoder ? encoder->track->flags : NULL);
+    codecs_describe(workload, subject->decoder, uses_nvdec, encoder ? encoder->codec : NULL,
+                    encoder ? encoder->track->flags : NULL);
     return chain_resolve(subject->chain, &format, uses_nvdec, route, error);
 }
 

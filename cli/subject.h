@@ -1,5 +1,5 @@
-/* What `plan` and `bench` are asked about: a job on its clips, or on one that is not at hand. Nothing
- * is written. */
+/* What `plan` and `bench` are asked about: a job on its clips, or on one that is not at hand.
+ * Nothing is written. */
 #pragma once
 
 #include "pipeline/transcode/session.h"
@@ -23,7 +23,8 @@ typedef struct Subject {
 
 /* `size` stands in for the input if there is none. Its first chain is then at hand. Close it even
  * after a failure. */
-int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *starter, FlnError *error);
+int subject_open(Subject *subject, Job *job, const char *size, GpuStarter *starter,
+                 FlnError *error);
 int subject_chain_count(const Subject *subject);
 int subject_select(Subject *subject, int chain, FlnError *error);
 /* At another size, unless that is "". */

@@ -75,14 +75,15 @@ static int load_job(Sweep *sweep, FlnError *error)
     TRY(subject_open(&sweep->subject, job, NULL, &sweep->starter, error));
     const Session *session = sweep->subject.session;
     if (!session || job_own(job, "size") || job_own(job, "working-set"))
-        return fail_usage(error, "a graph is timed as a whole job, on its own clips: with -i, and no --size.");
+        return fail_usage(
+            error, "a graph is timed as a whole job, on its own clips: with -i, and no --size.");
     for (int i = 0; i < session->output_count; i++) {
         const Muxer *muxer = &session->outputs[i].output.muxer;
         if (muxer->container->oformat->flags & AVFMT_NOFILE && !muxer_is(muxer, "null"))
             return fail_usage(error,
-                          "%s writes files of its own, which bench would leave behind. Time "
-                          "the job with one file for each output, or -f null.",
-                          muxer->container->oformat->name);
+                              "%s writes files of its own, which bench would leave behind. Time "
+                              "the job with one file for each output, or -f null.",
+                              muxer->container->oformat->name);
     }
     sweep->is_graph = !session_is_linear(session);
     return subject_resolve(&sweep->subject, "", false, &sweep->routes[sweep->size_count++],
@@ -115,7 +116,10 @@ typedef struct CandidateGroup {
 
 static int check_room(const Comparison *comparison, FlnError *error)
 {
-    return comparison->count == MAX_CANDIDATES ? fail_usage(error, "that is more than %d combinations. Shorten a list.", MAX_CANDIDATES) : 0;
+    return comparison->count == MAX_CANDIDATES
+               ? fail_usage(error, "that is more than %d combinations. Shorten a list.",
+                            MAX_CANDIDATES)
+               : 0;
 }
 
 static int enter(CandidateGroup *group, const Placement *placement, FlnError *error)
@@ -207,19 +211,22 @@ static int add_group(Sweep *sweep, Profile *profile, int size, Settings settings
 }
 
 /* A graph's chains place themselves, so a place is all that a candidate has. */
-static int add_graph_group(Sweep *sweep, Settings settings, const OptionList *places, FlnError *error)
+static int add_graph_group(Sweep *sweep, Settings settings, const OptionList *places,
+                           FlnError *error)
 {
     static const char *const every[] = {"cpu", "gpu", "auto"};
     Comparison *comparison = &sweep->comparison;
     for (int i = 0; i < places->count; i++) {
         const char *place = *places->items[i] ? places->items[i] : "auto";
         const bool is_all = !strcmp(place, "all");
-        const int count = is_all && starter_get(&sweep->starter, &sweep->gpu, error) >= 0 ? COUNT_OF(every) : 1;
+        const int count =
+            is_all && starter_get(&sweep->starter, &sweep->gpu, error) >= 0 ? COUNT_OF(every) : 1;
         for (int k = 0; k < count; k++) {
             TRY(check_room(comparison, error));
             TRY(settings_set(&settings, "place", is_all ? every[k] : place, error));
             sweep->predicted_fps[comparison->count] = NAN;
-            comparison->candidates[comparison->count++] = (Candidate){{sweep->routes[0], .settings = settings}};
+            comparison->candidates[comparison->count++] =
+                (Candidate){{sweep->routes[0], .settings = settings}};
         }
     }
     return 0;
@@ -237,7 +244,8 @@ static int add_groups(Sweep *sweep, Profile *profile, FlnError *error)
             const char *count = threads.items[i / withouts.count];
             TRY(*count ? settings_set(&settings, "threads", count, error) : 0);
             TRY(settings_set(&settings, "without", withouts.items[i % withouts.count], error));
-            TRY(sweep->is_graph ? add_graph_group(sweep, settings, &places, error) : add_group(sweep, profile, size, settings, &places, error));
+            TRY(sweep->is_graph ? add_graph_group(sweep, settings, &places, error)
+                                : add_group(sweep, profile, size, settings, &places, error));
         }
     }
     return 0;

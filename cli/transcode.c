@@ -43,14 +43,16 @@ static void summarise(const json_t *report)
     const double frames = json_number_at(report, "frames_in");
     const char *placement = json_text_at(report, "placement");
     console_say("%s: %.0f frames in %.2f s, %.1f fps%s%s; busiest: %s",
-                json_text_at(report, "output"), json_number_at(json_array_get(json_object_get(report, "outputs"), 0), "frames"),
+                json_text_at(report, "output"),
+                json_number_at(json_array_get(json_object_get(report, "outputs"), 0), "frames"),
                 json_number_at(report, "seconds"), json_number_at(report, "fps"),
                 *placement ? ", placement " : "", placement, json_text_at(report, "bottleneck"));
     size_t index;
     const json_t *switches = json_object_get(report, "switches"), *change, *output;
     json_array_foreach(json_object_get(report, "outputs"), index, output)
         if (index)
-            console_say("%s: %.0f frames", json_text_at(output, "name"), json_number_at(output, "frames"));
+            console_say("%s: %.0f frames", json_text_at(output, "name"),
+                        json_number_at(output, "frames"));
     json_array_foreach(switches, index, change)
         console_say("  frame %.0f: to %s, %s", json_number_at(change, "frame"),
                     json_text_at(change, "placement"), json_text_at(change, "reason"));
@@ -78,7 +80,11 @@ static int run(Job *job, FlnError *error)
     console_catch_signals();
     keys_open(job);
     if (status >= 0)
-        status = command_run((SessionRequest){job, .callbacks = &(FlnCallbacks){&watcher, on_message, on_progress}, .finishes = &watcher.finishes, .on_input = is_ffmpeg ? console_describe_input : NULL}, &report, error);
+        status = command_run(
+            (SessionRequest){job, .callbacks = &(FlnCallbacks){&watcher, on_message, on_progress},
+                             .finishes = &watcher.finishes,
+                             .on_input = is_ffmpeg ? console_describe_input : NULL},
+            &report, error);
     keys_close();
     if (status >= 0)
         status = check_after_output(progress_finish(&watcher.progress, error), error);

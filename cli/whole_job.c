@@ -14,16 +14,17 @@ int whole_job_limit(Job *job, FlnError *error)
 {
     static const char *const limits[] = {"t", "to", "frames"};
     for (int i = 0; i < job->input_count; i++)
-      if (is_standard_stream(job->inputs[i], STDIN_FILENO) || file_is_special(job->inputs[i]))
-        return fail_usage(error,
-                          "bench reads a whole job's input many times, so it must be a file.");
+        if (is_standard_stream(job->inputs[i], STDIN_FILENO) || file_is_special(job->inputs[i]))
+            return fail_usage(error,
+                              "bench reads a whole job's input many times, so it must be a file.");
     for (int i = 0; i < COUNT_OF(limits); i++)
         if (flags_get(&job->input_flags, limits[i], NULL, NULL) ||
             flags_get(&job->output_flags, limits[i], NULL, NULL))
             return 0;
     log_notice(&console_log,
                "each run takes up to " USUAL_SECONDS " s of the input; -t changes that.");
-    return flags_add(job->input ? &job->input_flags : &job->output_flags, &(Flag){"t", "", USUAL_SECONDS, true, true, ALL_FILES}, error);
+    return flags_add(job->input ? &job->input_flags : &job->output_flags,
+                     &(Flag){"t", "", USUAL_SECONDS, true, true, ALL_FILES}, error);
 }
 
 static int is_interrupted(void *opaque, const FlnProgress *progress)
@@ -59,7 +60,9 @@ static int run_in(const char *folder, Job *job, TimedRun *timed_run, double *fps
 {
     json_t *report;
     const int64_t start = now_ns();
-    TRY(transcode_run(&(SessionRequest){job, .output = job->name_count ? NULL : "out", .folder = folder, .callbacks = &(FlnCallbacks){.progress = is_interrupted},
+    TRY(transcode_run(&(SessionRequest){job, .output = job->name_count ? NULL : "out",
+                                        .folder = folder,
+                                        .callbacks = &(FlnCallbacks){.progress = is_interrupted},
                                         .dry_run = DRY_RUN_SILENT, .drops_partial = true},
                       &report, error));
     *fps = json_number_at(report, "frames_in") / seconds_since(start);
@@ -68,7 +71,8 @@ static int run_in(const char *folder, Job *job, TimedRun *timed_run, double *fps
     return status;
 }
 
-int whole_job_run(const Job *job, TimedRun *timed_run, bool keeps_place, double *fps, FlnError *error)
+int whole_job_run(const Job *job, TimedRun *timed_run, bool keeps_place, double *fps,
+                  FlnError *error)
 {
     char folder[PATH_MAX];
     Job *own = av_memdup(job, sizeof *job);

@@ -21,6 +21,7 @@ set_target_properties(framelane shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/framelane)
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 configure_file(packaging/framelane.pc.in framelane.pc @ONLY)
+include(cmake/manual.cmake)
 configure_file(packaging/framelane.1.in framelane.1 @ONLY)
 configure_package_config_file(packaging/framelane-config.cmake.in framelane-config.cmake
     INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)

@@ -113,7 +113,8 @@ static int locate(Demuxer *demuxer, const char *path, Flags *flags, AVDictionary
     }
     if (flags->defaults.takes_protocol_names && av_strstart(path, "concat:", NULL)) {
         *prefix = "";
-        return av_dict_set(options, "protocol_whitelist", "concat,file", 0) < 0 ? fail_memory(error) : 0;
+        return av_dict_set(options, "protocol_whitelist", "concat,file", 0) < 0 ? fail_memory(error)
+                                                                                : 0;
     }
     const int missing = fail_file(error, "read", path);
     if (strstr(path, "://")) {
@@ -191,7 +192,8 @@ static int open_container(Demuxer *demuxer, const char *path, Flags *flags, AVDi
             av_dict_set(options, demuxer_option_name(flag), flag->value, 0) < 0)
             return fail_memory(error);
     const char *channels = flags_get(flags, "ac", NULL, NULL);
-    if (channels && (av_dict_set(options, "ch_layout", channels, 0) < 0 || av_dict_set(options, "ch_layout", "C", AV_DICT_APPEND) < 0))
+    if (channels && (av_dict_set(options, "ch_layout", channels, 0) < 0 ||
+                     av_dict_set(options, "ch_layout", "C", AV_DICT_APPEND) < 0))
         return fail_memory(error);
 
     char *url = av_asprintf("%s%s", prefix, path);

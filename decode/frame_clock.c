@@ -16,8 +16,9 @@ static int64_t nominal_length(const FrameClock *clock)
 }
 
 int frame_clock_init(FrameClock *clock, AVFormatContext *container, AVStream *stream,
-                     const AVCodecContext *codec, const char *forced_rate, FlnError *error)
+                     const AVCodecContext *codec, Flags *flags, FlnError *error)
 {
+    const char *forced_rate = flags_get(flags, "r", container, stream);
     *clock = (FrameClock){container,
                           stream,
                           codec,
@@ -35,7 +36,9 @@ int frame_clock_init(FrameClock *clock, AVFormatContext *container, AVStream *st
     /* A variable rate's common divisor, such as 1000 a second, is no use as a nominal one. */
     if (rate.num <= 0 || rate.den <= 0 || av_q2d(rate) >= 1000)
         rate = (AVRational){25, 1};
-    frame_grid_init(&clock->grid, stream->time_base, rate);
+    clock->grid = (FrameGrid){stream->time_base, rate};
+    if (!flags->defaults.fits_frame_rate)
+        frame_grid_init(&clock->grid, stream->time_base, rate);
     clock->time_base = clock->grid.time_base;
     clock->frame_rate = clock->grid.frame_rate;
     return 0;

@@ -3,6 +3,7 @@
 
 #include "base/compat.h"
 #include "base/error.h"
+#include "base/flags.h"
 #include "base/frame_grid.h"
 
 typedef struct FrameClock {
@@ -22,9 +23,9 @@ typedef struct FrameClock {
     int64_t repaired; /* times that were off by a second or more */
 } FrameClock;
 
-/* `forced_rate` is the text of -r, or NULL. */
+/* `flags` are the input's. */
 int frame_clock_init(FrameClock *clock, AVFormatContext *container, AVStream *stream,
-                     const AVCodecContext *codec, const char *forced_rate, FlnError *error);
+                     const AVCodecContext *codec, Flags *flags, FlnError *error);
 /* In microseconds: the stream's own time at the start of the input, and the input's -ss. */
 void frame_clock_start(FrameClock *clock, int64_t origin, int64_t cut_start);
 

@@ -5,10 +5,11 @@
 
 /* All zeros reads it once. Times are microseconds. */
 typedef struct Loop {
-    int count; /* of repeats; -1 for ever */
+    int count;            /* of repeats; -1 for ever */
+    bool repeats_priming; /* as part of its length */
     int64_t done;
-    int64_t length; /* of the first pass */
-    bool has_read;  /* in this pass */
+    int64_t priming, length; /* of the first pass */
+    bool has_read;           /* in this pass */
 } Loop;
 
 /* For every packet, once it has its time_base. */

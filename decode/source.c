@@ -1,6 +1,7 @@
 #include "decode/source.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/display.h>
 
 #include "base/stream.h"
 #include "base/text.h"
@@ -24,7 +25,8 @@ static int cut_from_end(Source *source, FlnError *error)
     source->cut.start = FFMAX(length + offset, 0);
     if (flags_get(source->flags, "t", NULL, NULL))
         source->cut.end += source->cut.start;
-    return source->cut.end > source->cut.start ? 0 : fail_usage(error, "-to must come after -sseof.");
+    return source->cut.end > source->cut.start ? 0
+                                               : fail_usage(error, "-to must come after -sseof.");
 }
 
 static int find_shift(Source *source, FlnError *error)
@@ -32,15 +34,40 @@ static int find_shift(Source *source, FlnError *error)
     const char *offset = flags_get(source->flags, "itsoffset", NULL, NULL);
     TRY(offset ? parse_offset("-itsoffset", offset, &source->shift, error) : 0);
     if (flags_get(source->flags, "copyts", NULL, NULL))
-        source->shift += source->cut.start + (flags_get(source->flags, "start_at_zero", NULL, NULL) ? 0 : source->timeline.programs->origin);
+        source->shift += source->cut.start + (flags_get(source->flags, "start_at_zero", NULL, NULL)
+                                                  ? 0
+                                                  : source->timeline.programs->origin);
     return 0;
+}
+
+static int set_rotation(Source *source, FlnError *error)
+{
+    AVStream *video = source_first_video(source);
+    const char *text =
+        video ? flags_get(source->flags, "display_rotation", source->demuxer.container, video)
+              : NULL;
+    int degrees;
+    int32_t matrix[9];
+    if (!text)
+        return 0;
+    TRY(parse_int("-display_rotation", text, -360, 360, &degrees, error));
+    av_display_rotation_set(matrix, -degrees);
+    return check(error,
+                 stream_add_side_data(video, AV_PKT_DATA_DISPLAYMATRIX, (const uint8_t *)matrix,
+                                      sizeof matrix),
+                 "set the rotation");
 }
 
 static int read_loops(Source *source, FlnError *error)
 {
     const char *count = flags_get(source->flags, "stream_loop", NULL, NULL);
-    TRY(count ? parse_int("-stream_loop", count, -1, INT_MAX, &source->reader.loop.count, error) : 0);
-    return source->reader.loop.count && source->demuxer.pipe ? fail_usage(error, "-stream_loop cannot read %s again, since it is no file.", source->demuxer.name) : 0;
+    source->reader.loop.repeats_priming = source->flags->defaults.copies_as_stamped;
+    TRY(count ? parse_int("-stream_loop", count, -1, INT_MAX, &source->reader.loop.count, error)
+              : 0);
+    return source->reader.loop.count && source->demuxer.pipe
+               ? fail_usage(error, "-stream_loop cannot read %s again, since it is no file.",
+                            source->demuxer.name)
+               : 0;
 }
 
 int source_open(Source *source, const char *path, Flags *flags, const Log *log,
@@ -59,6 +86,10 @@ int source_open(Source *source, const char *path, Flags *flags, const Log *log,
     TRY(holes_open(&source->holes, container, error));
     TRY(cut_from_end(source, error));
     TRY(read_loops(source, error));
+    TRY(set_rotation(source, error));
+    if (source->cut.start && flags_get(flags, "noaccurate_seek", NULL, NULL))
+        log_notice(log,
+                   "-noaccurate_seek does nothing: video that is decoded starts exactly at -ss.");
     TRY(timeline_open(&source->timeline, container, source->cut.start, error));
     return find_shift(source, error);
 }
@@ -91,7 +122,8 @@ int source_decode(Source *source, AVStream *stream, AVBufferRef *device, FlnErro
 
 int source_check_flags(const Source *source, FlnError *error)
 {
-    return flags_check_used(source->flags, "the demuxer or the video decoder of this input", source->log, error);
+    return flags_check_used(source->flags, "the demuxer or the video decoder of this input",
+                            source->log, error);
 }
 
 int source_seek(Source *source, int64_t time, int64_t margin, FlnError *error)
@@ -307,6 +339,11 @@ int source_report_damage(const Source *source, int64_t other_damage, FlnError *e
          "packets of tracks that begin mid-file and were left out (try a larger "
          "-probesize and -analyzeduration before -i, such as 1G each)"}};
     TRY(report_codec_change(&source->demuxer, source->log, error));
+    if (source->timeline.programs->jumps && source->flags->defaults.fits_frame_rate)
+        log_notice(source->log,
+                   "the clock of %s jumps. Its tracks are joined there with no overlap, so later "
+                   "frames may come a frame after FFmpeg's.",
+                   source->demuxer.name);
     char text[512] = "";
     for (int i = 0; i < COUNT_OF(faults); i++)
         if (faults[i].count)

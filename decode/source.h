@@ -12,7 +12,7 @@ typedef struct Source {
     Demuxer demuxer;
     Flags *flags;
     const Log *log;
-    Cut cut; /* -ss, -t and -to of the input */
+    Cut cut;       /* -ss, -t and -to of the input */
     int64_t shift; /* the time that a job gives the cut's start: -itsoffset and -copyts */
     PacketReader reader;
     Outliers outliers;

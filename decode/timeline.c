@@ -105,8 +105,10 @@ static void follow_jumps(StreamClock *clock, int64_t raw, int64_t expected)
      * went on while this one paused. */
     const bool may_be_right = clock->offset != program->offset || step > 0;
     if (clock->has_started &&
-        !(may_be_right && FFABS(raw + program->offset - program->latest) <= JUMP_FORWARD))
+        !(may_be_right && FFABS(raw + program->offset - program->latest) <= JUMP_FORWARD)) {
         program->offset = expected - raw;
+        program->jumps++;
+    }
     clock->offset = program->offset;
 }
 

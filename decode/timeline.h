@@ -12,6 +12,7 @@ typedef struct ProgramClock {
     int64_t origin; /* its own time at the start of the input */
     int64_t offset; /* from its own time to the timeline's, since the last jump */
     int64_t latest; /* or INT64_MIN, before its first packet */
+    int jumps;
 } ProgramClock;
 
 typedef struct StreamClock {

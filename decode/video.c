@@ -152,8 +152,7 @@ int video_decoder_open(VideoDecoder *decoder, AVFormatContext *container, AVStre
         return fail_memory(error);
     TRY(check(error, avcodec_parameters_to_context(context, stream->codecpar),
               "set the decoder up"));
-    TRY(frame_clock_init(&decoder->clock, container, stream, context,
-                         flags_get(flags, "r", container, stream), error));
+    TRY(frame_clock_init(&decoder->clock, container, stream, context, flags, error));
     decoder->time_base = decoder->clock.time_base;
     decoder->frame_rate = decoder->clock.frame_rate;
     context->opaque = decoder;

@@ -8,9 +8,9 @@ enum { LARGEST = 1 << 28 };
 
 static const char *usual_type(const char *path)
 {
-    static const char *const types[][2] = {{"ttf,ttc", "font/ttf"},  {"otf", "font/otf"},
+    static const char *const types[][2] = {{"ttf,ttc", "font/ttf"},    {"otf", "font/otf"},
                                            {"jpg,jpeg", "image/jpeg"}, {"png", "image/png"},
-                                           {"txt,nfo", "text/plain"}, {"xml", "application/xml"}};
+                                           {"txt,nfo", "text/plain"},  {"xml", "application/xml"}};
     for (int i = 0; i < COUNT_OF(types); i++)
         if (av_match_ext(path, types[i][0]))
             return types[i][1];

@@ -81,7 +81,9 @@ static int queue_filtered(Track *track, AVFrame *frame, FlnError *error)
         return fail_memory(error);
     audio->clipped += audio->spec.count ? count_clipped(frame) : 0;
     frame->time_base = base;
-    return !frame->nb_samples ? 0 : audio->take ? audio->take(track, frame, error) : sound_encoder_put(&audio->encoder, track, frame, error);
+    return !frame->nb_samples ? 0
+           : audio->take      ? audio->take(track, frame, error)
+                              : sound_encoder_put(&audio->encoder, track, frame, error);
 }
 
 /* A filter such as apad never ends, and a gap may be hours long. */
@@ -89,7 +91,8 @@ static bool wants_more(const Track *track)
 {
     const Audio *audio = track->state;
     const AVRational base = {1, audio->out.rate};
-    return !*track->stop && audio->next_out < to_ticks(track->after.end, base) &&
+    return !*track->stop && !audio->encoder.is_refused &&
+           audio->next_out < to_ticks(track->after.end, base) &&
            audio->encoder.next < to_ticks(track->muxer->end, base);
 }
 
@@ -104,6 +107,7 @@ static int filter(Track *track, AVFrame *frame, FlnError *error)
         if ((status = av_buffersink_get_frame(audio->graph.sink, audio->filtered)) >= 0)
             TRY(queue_filtered(track, audio->filtered, error));
     }
+    track->is_done |= !wants_more(track);
     return status == AVERROR(EAGAIN) || status == AVERROR_EOF
                ? 0
                : check(error, status, "filter the sound");
@@ -160,9 +164,8 @@ static int take_decoded(Track *track, AVFrame *frame, FlnError *error)
     TRY(follow_format(track, frame, error));
     const AVRational base = {1, frame->sample_rate};
     const int64_t end = to_ticks(track->before.end, base);
-    int64_t pts = frame->pts == AV_NOPTS_VALUE
-                      ? audio->next_in
-                      : av_rescale_q(frame->pts, frame->time_base, base);
+    int64_t pts = frame->pts == AV_NOPTS_VALUE ? audio->next_in
+                                               : av_rescale_q(frame->pts, frame->time_base, base);
     const int64_t error_allowed =
         FFMAX(to_ticks(JITTER, base), av_rescale_q(1, frame->time_base, base));
     if (!audio->has_input)
@@ -258,7 +261,8 @@ static int begin(Track *track, const AVCodecParameters *parameters, FlnError *er
 static SoundFormat declared_format(const Track *track)
 {
     const AVCodecContext *decoder = ((const Audio *)track->state)->decoder;
-    return sound_format(decoder->sample_fmt == AV_SAMPLE_FMT_NONE ? AV_SAMPLE_FMT_FLTP : decoder->sample_fmt,
+    return sound_format(decoder->sample_fmt == AV_SAMPLE_FMT_NONE ? AV_SAMPLE_FMT_FLTP
+                                                                  : decoder->sample_fmt,
                         track->in->codecpar->sample_rate, &track->in->codecpar->ch_layout);
 }
 
@@ -326,7 +330,9 @@ int audio_track_take_over(Track *track, const AVCodecParameters *parameters,
     audio->encoder = (SoundEncoder){avcodec_alloc_context3(track->encoder), write};
     if (!audio->encoder.codec)
         return fail_memory(error);
-    audio->encoder.codec->bit_rate = (int64_t)format->layout.nb_channels * format->rate * TAKE_OVER_BITS;
+    audio->encoder.codec->bit_rate =
+        (int64_t)format->layout.nb_channels * format->rate * TAKE_OVER_BITS;
     TRY(sound_encoder_prepare(&audio->encoder, format, error));
-    return check(error, avcodec_open2(audio->encoder.codec, track->encoder, NULL), "convert the sound");
+    return check(error, avcodec_open2(audio->encoder.codec, track->encoder, NULL),
+                 "convert the sound");
 }

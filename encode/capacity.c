@@ -165,9 +165,13 @@ const AVCodec *default_encoder(const AVFormatContext *container, const char *nam
 {
     if (is_cover(stream))
         return NULL;
-    const enum AVCodecID id = defaults->encodes_every_track && stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO ? av_guess_codec(container->oformat, NULL, name, NULL, AVMEDIA_TYPE_AUDIO) : default_codec(container, name, stream);
+    const enum AVCodecID id =
+        defaults->encodes_every_track && stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO
+            ? av_guess_codec(container->oformat, NULL, name, NULL, AVMEDIA_TYPE_AUDIO)
+            : default_codec(container, name, stream);
     /* The first encoder for WebP makes one animation of all the frames. */
-    return id == AV_CODEC_ID_WEBP && container_is(container, "image2")
+    return id == AV_CODEC_ID_WEBP && !defaults->encodes_every_track &&
+                   container_is(container, "image2")
                ? avcodec_find_encoder_by_name("libwebp")
                : avcodec_find_encoder(id);
 }

@@ -39,7 +39,9 @@ static void move_to_output_clock(const Track *track, AVPacket *packet)
 static int write_admitted(Track *track, AVPacket *packet, FlnError *error)
 {
     const int64_t start = packet->dts != AV_NOPTS_VALUE ? packet->dts : packet->pts;
-    if (start == AV_NOPTS_VALUE || track_admits(track, to_microseconds(start, packet->time_base), to_microseconds(packet_time(packet) + packet->duration, packet->time_base)))
+    if (start == AV_NOPTS_VALUE ||
+        track_admits(track, to_microseconds(start, packet->time_base),
+                     to_microseconds(packet_time(packet) + packet->duration, packet->time_base)))
         return track_write(track, packet, error);
     track->is_done = true;
     return 0;
@@ -114,6 +116,10 @@ static int cut_video(Track *track, AVPacket *packet, FlnError *error)
     if (copy->has_started || !track->is_cut_at_start)
         return write_video(track, packet, error);
     const bool is_key = packet->flags & AV_PKT_FLAG_KEY;
+    if (track->after.start && track->flags->defaults.copies_as_stamped)
+        return (copy->has_started = is_key && packet->pts >= start)
+                   ? write_video(track, packet, error)
+                   : 0;
     if (is_key && packet->pts <= start)
         packet_fifo_clear(&copy->since_keyframe);
     if (!is_key && !copy->since_keyframe.count)
@@ -315,7 +321,7 @@ int copy_track_open(Track *track, FlnError *error)
         return sound_change_open(&copy->sound, track, error);
     if (!is_moving_picture(track->in))
         return 0;
-    if (track->is_cut_at_start)
+    if (track->is_cut_at_start && !track->flags->defaults.copies_as_stamped)
         log_notice(track->log, "track %d is copied, so its cut begins at the keyframe before -ss.",
                    track->in->index);
     if (muxer_is(track->muxer, MP4_FAMILY) &&

@@ -59,7 +59,8 @@ static int check_copy(const Track *copy, const Track *tracks, int count, FlnErro
             continue;
         const bool names_a_kind = !av_isdigit(*flag->specifier) && strlen(flag->specifier) <= 1;
         if (!is_taken && (!names_a_kind || (copies_on_request && !is_cover(copy->in)))) {
-            error_set(error, "-%s%s%s cannot apply to %s, which is copied.", flag->name, *flag->specifier ? ":" : "", flag->specifier, label);
+            error_set(error, "-%s%s%s cannot apply to %s, which is copied.", flag->name,
+                      *flag->specifier ? ":" : "", flag->specifier, label);
             TRY(flags_refuse_or_warn(copy->flags, copy->log, error));
             continue;
         }

@@ -227,7 +227,9 @@ int destination_open(Destination *destination, AVFormatContext *container, FlnEr
 int destination_finish(Destination *destination, AVFormatContext *container, FlnError *error)
 {
     TRY(destination_status(destination, error));
-    return container->oformat->flags & AVFMT_NOFILE ? 0 : check_file(error, avio_closep(&container->pb), "write", destination->name);
+    return container->oformat->flags & AVFMT_NOFILE
+               ? 0
+               : check_file(error, avio_closep(&container->pb), "write", destination->name);
 }
 
 int destination_commit(Destination *destination, bool is_interrupted, FlnError *error)

@@ -63,7 +63,8 @@ int check_encoder_names(const Flags *flags, FlnError *error)
 
 static bool applies(const Flag *flag, const Track *track)
 {
-    return avformat_match_stream_specifier(track->muxer->container, track->out, flag->specifier) > 0;
+    return avformat_match_stream_specifier(track->muxer->container, track->out, flag->specifier) >
+           0;
 }
 
 /* The first option given for this track that only an encoder can honour, or NULL. */
@@ -73,8 +74,11 @@ static const char *option_that_encodes(const Track *track, bool counts_codec_opt
     const char *names = type == AVMEDIA_TYPE_VIDEO   ? "filter,s,r,pix_fmt,frames"
                         : type == AVMEDIA_TYPE_AUDIO ? "filter,ar,ac,sample_fmt"
                                                      : "";
-    for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count; flag++)
-        if ((av_match_name(flag->name, names) || (counts_codec_options && av_match_name(flag->name, "b,q"))) && applies(flag, track))
+    for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count;
+         flag++)
+        if ((av_match_name(flag->name, names) ||
+             (counts_codec_options && av_match_name(flag->name, "b,q"))) &&
+            applies(flag, track))
             return flag->name;
     return NULL;
 }
@@ -82,8 +86,11 @@ static const char *option_that_encodes(const Track *track, bool counts_codec_opt
 /* Whether an encoder's option names this very track, as -b:v:1 does. */
 static bool is_singled_out(const Track *track)
 {
-    for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count; flag++)
-        if (strpbrk(flag->specifier, "0123456789") && (!flag->is_ours || av_match_name(flag->name, "c,filter,s,r,pix_fmt,q")) && strcmp(flag->value, "copy") != 0 && applies(flag, track))
+    for (const Flag *flag = track->flags->items; flag < track->flags->items + track->flags->count;
+         flag++)
+        if (strpbrk(flag->specifier, "0123456789") &&
+            (!flag->is_ours || av_match_name(flag->name, "c,filter,s,r,pix_fmt,q")) &&
+            strcmp(flag->value, "copy") != 0 && applies(flag, track))
             return true;
     return false;
 }
@@ -92,24 +99,32 @@ static bool goes_through_chain(const Case *question, bool copies)
 {
     const Track *track = question->track;
     return is_moving_picture(track->in) &&
-           (question->is_first_video || question->feed->gives_frames || (!copies && (track->flags->defaults.encodes_every_track || is_singled_out(track))));
+           (question->is_first_video || question->feed->gives_frames ||
+            (!copies && (track->flags->defaults.encodes_every_track || is_singled_out(track))));
 }
 
 static int check_copy(const Case *question, const char *forcing, FlnError *error)
 {
     const Track *track = question->track;
     if (question->feed->gives_frames)
-        return fail_usage(error, "the %s that filters give cannot be copied. Choose an encoder for it.", av_get_media_type_string(track->in->codecpar->codec_type));
+        return fail_usage(error,
+                          "the %s that filters give cannot be copied. Choose an encoder for it.",
+                          av_get_media_type_string(track->in->codecpar->codec_type));
     if (!forcing || (track->flags->defaults.ignores_unused_options && !track_flag(track, "filter")))
         return 0;
-    return fail_usage(error, "%s cannot be both copied and changed by -%s. Remove one of the two.", question->label, forcing);
+    return fail_usage(error, "%s cannot be both copied and changed by -%s. Remove one of the two.",
+                      question->label, forcing);
 }
 
 static void note_copied_sound(const Case *question)
 {
     const Track *track = question->track;
-    if (muxer_is(track->muxer, "mp4,ipod") && av_match_name(avcodec_get_name(track->in->codecpar->codec_id), "mp2,ac3,eac3,opus"))
-        log_notice(track->log, "%s is copied, where FFmpeg would encode it, and some players cannot play that in MP4. -c:a aac suits them all.", question->label);
+    if (muxer_is(track->muxer, "mp4,ipod") &&
+        av_match_name(avcodec_get_name(track->in->codecpar->codec_id), "mp2,ac3,eac3,opus"))
+        log_notice(track->log,
+                   "%s is copied, where FFmpeg would encode it, and some players cannot play that "
+                   "in MP4. -c:a aac suits them all.",
+                   question->label);
 }
 
 static int choose_default(const Case *question, bool is_chained, bool is_forced, FlnError *error)
@@ -118,11 +133,16 @@ static int choose_default(const Case *question, bool is_chained, bool is_forced,
     const Muxer *muxer = track->muxer;
     const char *format = muxer->container->oformat->name;
     if (avcodec_find_decoder(track->in->codecpar->codec_id))
-        track->encoder = default_encoder(muxer->container, question->output_name, track->in, &track->flags->defaults);
+        track->encoder = default_encoder(muxer->container, question->output_name, track->in,
+                                         &track->flags->defaults);
     if (is_chained && !track->encoder && muxer->container->oformat->video_codec)
-        return fail(error, AVERROR_ENCODER_NOT_FOUND, "this FFmpeg cannot make %s into the usual video for %s. Choose an encoder with -c:v.", question->label, format);
+        return fail(
+            error, AVERROR_ENCODER_NOT_FOUND,
+            "this FFmpeg cannot make %s into the usual video for %s. Choose an encoder with -c:v.",
+            question->label, format);
     if (track->encoder && !is_chained && !is_forced && !muxer_is(muxer, SINKS))
-        log_notice(track->log, "%s cannot hold %s as it is, so it is converted to %s.", format, question->label, track->encoder->name);
+        log_notice(track->log, "%s cannot hold %s as it is, so it is converted to %s.", format,
+                   question->label, track->encoder->name);
     return track->encoder != NULL;
 }
 
@@ -132,20 +152,28 @@ static int decide(const Case *question, FlnError *error)
     const AVFormatContext *container = track->muxer->container;
     const char *asked = track_flag(track, "c");
     const enum AVMediaType type = track->in->codecpar->codec_type;
-    const bool copies = asked && !strcmp(asked, "copy"), is_chained = goes_through_chain(question, copies);
-    const bool may_encode = is_chained || type == AVMEDIA_TYPE_AUDIO || (type == AVMEDIA_TYPE_SUBTITLE && is_text_subtitle(track->in->codecpar->codec_id));
-    const char *forcing = may_encode ? option_that_encodes(track, !copies && type == AVMEDIA_TYPE_AUDIO) : NULL;
+    const bool copies = asked && !strcmp(asked, "copy"),
+               is_chained = goes_through_chain(question, copies);
+    const bool may_encode =
+        is_chained || type == AVMEDIA_TYPE_AUDIO ||
+        (type == AVMEDIA_TYPE_SUBTITLE && is_text_subtitle(track->in->codecpar->codec_id));
+    const char *forcing =
+        may_encode ? option_that_encodes(track, !copies && type == AVMEDIA_TYPE_AUDIO) : NULL;
     TRY(copies ? check_copy(question, forcing, error) : 0);
     if (asked && !copies && may_encode) {
         TRY(find_encoder(asked, type, &track->encoder, error));
         if (type == AVMEDIA_TYPE_SUBTITLE && !is_text_subtitle(track->encoder->id))
-            return fail_usage(error, "%s is text, and cannot become pictures for %s.", question->label, asked);
+            return fail_usage(error, "%s is text, and cannot become pictures for %s.",
+                              question->label, asked);
         return true;
     }
     /* What was asked for by name is tried, even where we do not know that it fits. */
-    if (copies && (is_chained || (type == AVMEDIA_TYPE_AUDIO && container->oformat->audio_codec) || (is_moving_picture(track->in) && track->flags->defaults.encodes_every_track)))
+    if (copies && (is_chained || (type == AVMEDIA_TYPE_AUDIO && container->oformat->audio_codec) ||
+                   (is_moving_picture(track->in) && track->flags->defaults.encodes_every_track)))
         return true;
-    const bool is_forced = may_encode && !copies && (forcing || question->feed->gives_frames || track->flags->defaults.encodes_every_track);
+    const bool is_forced =
+        may_encode && !copies &&
+        (forcing || question->feed->gives_frames || track->flags->defaults.encodes_every_track);
     if (is_chained || is_forced || !can_hold_copy(container, track->in))
         return may_encode ? choose_default(question, is_chained, is_forced, error) : false;
     if (!copies)
@@ -159,7 +187,10 @@ static int decide_in_scratch(Case question, const Track *tracks, int count, FlnE
 {
     Track *track = question.track, candidate = *track;
     Muxer scratch = {0};
-    TRY(check(error, avformat_alloc_output_context2(&scratch.container, track->muxer->container->oformat, NULL, NULL), "set the output up"));
+    TRY(check(error,
+              avformat_alloc_output_context2(&scratch.container, track->muxer->container->oformat,
+                                             NULL, NULL),
+              "set the output up"));
     scratch.container->strict_std_compliance = track->muxer->container->strict_std_compliance;
     scratch.container->max_streams = MAX_TRACKS;
     candidate.muxer = &scratch;
@@ -167,7 +198,8 @@ static int decide_in_scratch(Case question, const Track *tracks, int count, FlnE
     int status = 0;
     for (int i = 0; status >= 0 && i <= count; i++) {
         const AVStream *in = tracks[i].in;
-        if (!(candidate.out = avformat_new_stream(scratch.container, NULL)) || av_dict_copy(&candidate.out->metadata, in->metadata, 0) < 0) {
+        if (!(candidate.out = avformat_new_stream(scratch.container, NULL)) ||
+            av_dict_copy(&candidate.out->metadata, in->metadata, 0) < 0) {
             status = fail_memory(error);
             break;
         }
@@ -193,7 +225,8 @@ static bool is_described(const AVStream *stream)
 static bool is_picture_for_cover(const Case *question)
 {
     const char *format = question->feed->container->iformat->name;
-    return muxer_is(question->track->muxer, SOUND_WITH_COVER) && (!strcmp(format, "image2") || strstr(format, "_pipe"));
+    return muxer_is(question->track->muxer, SOUND_WITH_COVER) &&
+           (!strcmp(format, "image2") || strstr(format, "_pipe"));
 }
 
 int track_decide_fate(Track *tracks, int count, const Feed *feed, const char *name, FlnError *error)
@@ -209,8 +242,11 @@ int track_decide_fate(Track *tracks, int count, const Feed *feed, const char *na
                         "%s is dropped: the input does not describe it. A larger -probesize and "
                         "-analyzeduration before -i, such as 1G each, may help.",
                         question.label);
-    const int is_kept = has_room_for(muxer->container, track->in) || is_picture_for_cover(&question) ? decide_in_scratch(question, tracks, count, error) : false;
+    const int is_kept = has_room_for(muxer->container, track->in) || is_picture_for_cover(&question)
+                            ? decide_in_scratch(question, tracks, count, error)
+                            : false;
     if (is_kept || muxer_is(muxer, SINKS))
         return is_kept;
-    return log_loss(track->log, error, "%s cannot hold %s, so it is dropped.", muxer->container->oformat->name, question.label);
+    return log_loss(track->log, error, "%s cannot hold %s, so it is dropped.",
+                    muxer->container->oformat->name, question.label);
 }

@@ -37,7 +37,8 @@ int fields_prepare_encoder(const Track *track, AVCodecContext *codec, const AVFr
     codec->field_order = order_of(frame);
     if (!frame_is_interlaced(frame))
         return false;
-    if (track->flags->defaults.leaves_fields_uncoded && !(codec->flags & AV_CODEC_FLAG_INTERLACED_DCT))
+    if (track->flags->defaults.leaves_fields_uncoded &&
+        !(codec->flags & AV_CODEC_FLAG_INTERLACED_DCT))
         return false;
     const bool tries = may_fail && av_match_name(codec->codec->name, MAY_REFUSE_FIELDS);
     if (tries || can_code_fields(codec))

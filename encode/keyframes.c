@@ -13,9 +13,11 @@ enum { FRAME, FORCED, LAST_FRAME, LAST_TIME, TIME };
 
 static int parse_expression(Keyframes *keyframes, const char *text, FlnError *error)
 {
-    static const char *const names[] = {"n", "n_forced", "prev_forced_n", "prev_forced_t", "t", NULL};
+    static const char *const names[] = {"n", "n_forced", "prev_forced_n", "prev_forced_t",
+                                        "t", NULL};
     keyframes->values[LAST_FRAME] = keyframes->values[LAST_TIME] = NAN;
-    const int status = av_expr_parse(&keyframes->expression, text, names, NULL, NULL, NULL, NULL, 0, NULL);
+    const int status =
+        av_expr_parse(&keyframes->expression, text, names, NULL, NULL, NULL, NULL, 0, NULL);
     if (status == AVERROR(ENOMEM))
         return fail_memory(error);
     return status < 0 || strstr(text, "while")
@@ -31,7 +33,8 @@ static int add_time(Keyframes *keyframes, const char *word, FlnError *error)
     const char *offset;
     if (av_strstart(word, "chapters", &offset)) {
         keyframes->follows_chapters = true;
-        if (!*offset || av_parse_time(&keyframes->chapter_offset, offset + (*offset == '+'), 1) >= 0)
+        if (!*offset ||
+            av_parse_time(&keyframes->chapter_offset, offset + (*offset == '+'), 1) >= 0)
             return 0;
     }
     return parse_time("-force_key_frames", word, &keyframes->times[keyframes->count++], error);
@@ -90,8 +93,9 @@ bool keyframes_force(Keyframes *keyframes, const Track *track, const AVFrame *fr
         forces = true;
     const AVFormatContext *output = track->muxer->container;
     for (unsigned i = 0; keyframes->follows_chapters && i < output->nb_chapters; i++) {
-        const int64_t start = keyframes->chapter_offset +
-                              to_microseconds(output->chapters[i]->start, output->chapters[i]->time_base);
+        const int64_t start =
+            keyframes->chapter_offset +
+            to_microseconds(output->chapters[i]->start, output->chapters[i]->time_base);
         forces |= start >= time - half - 1 && start < time + half;
     }
     return forces;

@@ -16,7 +16,9 @@ bool muxer_is(const Muxer *muxer, const char *names)
 
 static int read_limits(Muxer *muxer, Flags *flags, FlnError *error)
 {
-    const char *size = flags_get(flags, "fs", NULL, NULL), *delay = flags_get(flags, "muxdelay", NULL, NULL), *preload = flags_get(flags, "muxpreload", NULL, NULL);
+    const char *size = flags_get(flags, "fs", NULL, NULL),
+               *delay = flags_get(flags, "muxdelay", NULL, NULL),
+               *preload = flags_get(flags, "muxpreload", NULL, NULL);
     muxer->ends_with_shortest = flags_get(flags, "shortest", NULL, NULL);
     TRY(size ? parse_amount("-fs", size, 1, INT64_C(1) << 53, &muxer->most_bytes, error) : 0);
     /* As FFmpeg's command line does; MPEG streams need their clock to run ahead of the data. */
@@ -26,12 +28,18 @@ static int read_limits(Muxer *muxer, Flags *flags, FlnError *error)
     if (!preload || !av_opt_find(muxer->container, "preload", NULL, 0, AV_OPT_SEARCH_CHILDREN))
         return 0;
     TRY(parse_time("-muxpreload", preload, &time, error));
-    return check(error, av_opt_set_int(muxer->container, "preload", time, AV_OPT_SEARCH_CHILDREN), "set -muxpreload");
+    return check(error, av_opt_set_int(muxer->container, "preload", time, AV_OPT_SEARCH_CHILDREN),
+                 "set -muxpreload");
 }
 
 int muxer_open(Muxer *muxer, const char *name, Flags *flags, FlnError *error)
 {
-    *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER, .setup = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .end = ENDLESS, .most_bytes = INT64_MAX, .unready = 1, .horizon = ENDLESS};
+    *muxer = (Muxer){.lock = PTHREAD_MUTEX_INITIALIZER,
+                     .setup = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+                     .end = ENDLESS,
+                     .most_bytes = INT64_MAX,
+                     .unready = 1,
+                     .horizon = ENDLESS};
     TRY(destination_check(&muxer->destination, &muxer->container, name, flags, error));
     muxer->container->max_streams = MAX_TRACKS;
 
@@ -99,7 +107,9 @@ static int write_now(Muxer *muxer, AVPacket *packet, FlnError *error)
                           "%s can hold one picture, and there are more. Add -frames:v 1, or number "
                           "them, as in frame%%04d.png.",
                           muxer->destination.name);
-    if (muxer->is_full |= FFMAX(muxer->bytes, container->pb ? avio_tell(container->pb) : 0) >= muxer->most_bytes && muxer->packets) {
+    if (muxer->is_full |=
+        FFMAX(muxer->bytes, container->pb ? avio_tell(container->pb) : 0) >= muxer->most_bytes &&
+        muxer->packets) {
         muxer_end_at(muxer, muxer->position);
         return 0;
     }
@@ -136,13 +146,16 @@ static int64_t shortest_reach(const Muxer *muxer)
  * ended once its input has. Video is cut in decoding order, so that what is left can be decoded. */
 static bool outlasts_others(const Muxer *muxer, const AVPacket *packet)
 {
-    return muxer->ends_with_shortest && packet->dts != AV_NOPTS_VALUE && to_microseconds(packet->dts, packet->time_base) >= shortest_reach(muxer);
+    return muxer->ends_with_shortest && packet->dts != AV_NOPTS_VALUE &&
+           to_microseconds(packet->dts, packet->time_base) >= shortest_reach(muxer);
 }
 
 static bool must_wait(const Muxer *muxer, const AVPacket *packet)
 {
     const AVStream *stream = muxer->container->streams[packet->stream_index];
-    return !muxer->has_started || (time_of(packet) >= muxer->horizon && !is_moving_picture(stream)) || outlasts_others(muxer, packet);
+    return !muxer->has_started ||
+           (time_of(packet) >= muxer->horizon && !is_moving_picture(stream)) ||
+           outlasts_others(muxer, packet);
 }
 
 static int write_or_hold(Muxer *muxer, AVPacket *packet, FlnError *error)
@@ -194,7 +207,8 @@ static bool takes_late_chapters(const Muxer *muxer)
     return is_unset(container, "frag_duration") && is_unset(container, "frag_size");
 }
 
-/* Where -frames or -shortest will end the output is not known yet, so the header is shown no chapters. */
+/* Where -frames or -shortest will end the output is not known yet, so the header is shown no
+ * chapters. */
 static int write_header_before_chapters(AVFormatContext *container)
 {
     const unsigned count = container->nb_chapters;
@@ -230,7 +244,8 @@ static int write_header(Muxer *muxer, FlnError *error)
             error,
             av_opt_set(container, "movflags", "+frag_keyframe+delay_moov", AV_OPT_SEARCH_CHILDREN),
             "fragment the output"));
-    muxer->has_late_chapters = (muxer->ends_with_frames || muxer->ends_with_shortest) && takes_late_chapters(muxer);
+    muxer->has_late_chapters =
+        (muxer->ends_with_frames || muxer->ends_with_shortest) && takes_late_chapters(muxer);
     const int status = muxer->has_late_chapters ? write_header_before_chapters(container)
                                                 : avformat_write_header(container, NULL);
     TRY(check_header(muxer, status, error));
@@ -245,7 +260,8 @@ void muxer_expect_start(Muxer *muxer)
 
 void muxer_end_at(Muxer *muxer, int64_t time)
 {
-    for (int64_t end = muxer->end; time < end && !atomic_compare_exchange_weak(&muxer->end, &end, time);)
+    for (int64_t end = muxer->end;
+         time < end && !atomic_compare_exchange_weak(&muxer->end, &end, time);)
         continue;
 }
 
@@ -261,7 +277,8 @@ int muxer_write(Muxer *muxer, AVPacket *packet, FlnError *error)
 {
     pthread_mutex_lock(&muxer->lock);
     int64_t *reached = &muxer->reached[packet->stream_index];
-    *reached = FFMAX(*reached, time_of(packet) + to_microseconds(FFMAX(packet->duration, 1), packet->time_base));
+    *reached = FFMAX(*reached, time_of(packet) +
+                                   to_microseconds(FFMAX(packet->duration, 1), packet->time_base));
     int status = write_or_hold(muxer, packet, error);
     if (status >= 0 && muxer->ends_with_shortest)
         status = release_waiting(muxer, false, error);

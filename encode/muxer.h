@@ -22,14 +22,14 @@ typedef struct Muxer {
     pthread_mutex_t setup;
 
     pthread_mutex_t lock; /* for the rest */
-    int unready; /* calls of muxer_start() that the header waits for */
+    int unready;          /* calls of muxer_start() that the header waits for */
     bool has_started, is_full, is_abandoned, has_late_chapters;
     PacketFifo waiting;
     int64_t waiting_count[MAX_TRACKS]; /* by stream */
     int64_t bytes_since_picture;
-    int64_t horizon;   /* packets from this time on wait */
+    int64_t horizon;             /* packets from this time on wait */
     int64_t reached[MAX_TRACKS]; /* by stream: the end of the latest packet that has come */
-    int64_t *last_dts; /* by stream */
+    int64_t *last_dts;           /* by stream */
     int64_t packets;
 } Muxer;
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <libavutil/avstring.h>
+
 #include "base/stream.h"
 #include "encode/attachment.h"
 #include "encode/copy_options.h"
@@ -23,8 +25,11 @@ static int check_filters(const Track *track, FlnError *error)
     const Flags *flags = track->flags;
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
         if (!strcmp(flag->name, "filter") && !flag_is_chain(flag) &&
-            avformat_match_stream_specifier(track->muxer->container, track->out, flag->specifier) > 0)
-            return fail_usage(error, "-filter:%s: only video and sound that are encoded can be filtered.", flag->specifier);
+            avformat_match_stream_specifier(track->muxer->container, track->out, flag->specifier) >
+                0)
+            return fail_usage(error,
+                              "-filter:%s: only video and sound that are encoded can be filtered.",
+                              flag->specifier);
     return 0;
 }
 
@@ -33,8 +38,13 @@ static Track *next_track(Output *output)
 {
     const OutputRequest *request = &output->request;
     Track *track = &output->tracks[output->count];
-    *track = (Track){&output->muxer, request->flags, request->log, request->stop, .after = output->cut,
-                     .number = request->first_track_number + output->count, .dry_run = request->dry_run};
+    *track = (Track){&output->muxer,
+                     request->flags,
+                     request->log,
+                     request->stop,
+                     .after = output->cut,
+                     .number = request->first_track_number + output->count,
+                     .dry_run = request->dry_run};
     return track;
 }
 
@@ -54,7 +64,8 @@ static int open_codec(Track *track, FlnError *error)
     if (is_cover(track->in))
         return cover_track_open(track, error);
     if (track->encoder && type != AVMEDIA_TYPE_SUBTITLE)
-        return type == AVMEDIA_TYPE_VIDEO ? video_track_open(track, error) : audio_track_open(track, error);
+        return type == AVMEDIA_TYPE_VIDEO ? video_track_open(track, error)
+                                          : audio_track_open(track, error);
     TRY(track->encoder ? subtitle_track_open(track, error) : copy_track_open(track, error));
     return track_ready(track, error);
 }
@@ -70,7 +81,8 @@ static int add_track(Output *output, Selected item, FlnError *error)
     track->is_cut_at_start = feed->cut.start || output->cut.start;
     track->is_alone_in_input = feed->container->nb_streams == 1;
     track->takes_sound = feed->gives_frames && type == AVMEDIA_TYPE_AUDIO;
-    const int is_kept = track_decide_fate(output->tracks, output->count, feed, output->request.name, error);
+    const int is_kept =
+        track_decide_fate(output->tracks, output->count, feed, output->request.name, error);
     if (is_kept <= 0)
         return is_kept;
     TRY(add_stream(output, track, type, error));
@@ -90,12 +102,14 @@ static int add_attachment(Output *output, const char *path, FlnError *error)
 }
 
 /* A muxer makes a new timecode track from the video's tag. */
-static bool is_spare_timecode(const Output *output, const Selection *selection, const AVStream *stream)
+static bool is_spare_timecode(const Output *output, const Selection *selection,
+                              const AVStream *stream)
 {
     const AVFormatContext *container = output->muxer.container;
     for (int i = 0; container->oformat->video_codec && i < selection->count; i++) {
         const AVStream *video = selection->items[i].stream;
-        if (is_moving_picture(video) && has_room_for(container, video) && timecode_is_repeated_by(stream, video))
+        if (is_moving_picture(video) && has_room_for(container, video) &&
+            timecode_is_repeated_by(stream, video))
             return true;
     }
     return false;
@@ -118,14 +132,18 @@ static int describe_video(const Track *track, const Feed *feed, FlnError *error)
 static int add_selected(Output *output, const Selection *selection, FlnError *error)
 {
     const Feed *feeds[MAX_TRACKS];
-    for (const Selected *item = selection->items; item < selection->items + selection->count; item++) {
-        const bool is_wanted = !output->request.is_video_only || (!output->count && is_moving_picture(item->stream));
+    for (const Selected *item = selection->items; item < selection->items + selection->count;
+         item++) {
+        const bool is_wanted =
+            !output->request.is_video_only || (!output->count && is_moving_picture(item->stream));
         feeds[output->count] = item->feed;
         if (is_wanted && !is_spare_timecode(output, selection, item->stream))
             TRY(add_track(output, *item, error));
     }
     for (int i = 0; i < output->count; i++)
-        TRY(is_moving_picture(output->tracks[i].out) ? describe_video(&output->tracks[i], feeds[i], error) : 0);
+        TRY(is_moving_picture(output->tracks[i].out)
+                ? describe_video(&output->tracks[i], feeds[i], error)
+                : 0);
     return 0;
 }
 
@@ -141,10 +159,17 @@ static int check_flags(const Output *output, FlnError *error)
         /* -b:a and its like are harmless on a file that happens to have no such track. */
         bool has_match = !*flag->specifier;
         for (int i = 0; i < output->count; i++)
-            has_match |= avformat_match_stream_specifier(output->muxer.container, output->tracks[i].out, flag->specifier) > 0;
+            has_match |= avformat_match_stream_specifier(
+                             output->muxer.container, output->tracks[i].out, flag->specifier) > 0;
         flag->is_used |= !has_match;
+        if (!has_match && !strcmp(flag->name, "filter") && av_tolower(*flag->specifier) == 'v' &&
+            !flag_is_chain(flag)) {
+            error_set(error, "-filter:%s: the output has no such track.", flag->specifier);
+            TRY(flags_refuse_or_warn(flags, output->request.log, error));
+        }
     }
-    return flags_check_used(flags, "the encoders or the muxer of this output", output->request.log, error);
+    return flags_check_used(flags, "the encoders or the muxer of this output", output->request.log,
+                            error);
 }
 
 int output_plan(Output *output, const Feeds *feeds, FlnError *error)
@@ -153,11 +178,14 @@ int output_plan(Output *output, const Feeds *feeds, FlnError *error)
     Flags *flags = request->flags;
     Selection selection;
     TRY(select_streams(&selection, feeds, output->muxer.container, flags, error));
-    if (!(output->tracks = av_calloc((size_t)(selection.count + flags->count) + 1, sizeof *output->tracks)))
+    if (!(output->tracks =
+              av_calloc((size_t)(selection.count + flags->count) + 1, sizeof *output->tracks)))
         return fail_memory(error);
     TRY(add_selected(output, &selection, error));
     if (!output->count && !muxer_is(&output->muxer, "ffmetadata"))
-        return fail(error, AVERROR_STREAM_NOT_FOUND, "no track of the input is left for the output.");
+        return fail(
+            error, AVERROR_STREAM_NOT_FOUND, "no track of the input is left for the output.%s",
+            feeds->graphs.container ? " One that a graph gives needs -map \"[LABEL]\"." : "");
     if (request->is_video_only)
         return 0;
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)

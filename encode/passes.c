@@ -24,8 +24,8 @@ static int claim(const Passes *passes, const Track *track, const char *suffix, F
 
 int passes_open(Passes *passes, const Track *track, const AVCodecContext *codec, FlnError *error)
 {
-    static const char *const beside[] = {"", ".temp", ".mbtree", ".mbtree.temp", ".cutree",
-                                         ".cutree.temp"};
+    static const char *const beside[] = {"",        ".temp",       ".mbtree", ".mbtree.temp",
+                                         ".cutree", ".cutree.temp"};
     const char *number = track_flag(track, "pass"), *prefix = track_flag(track, "passlogfile");
     TRY(number ? parse_int("-pass", number, 1, 3, &passes->pass, error) : 0);
     passes->pass |= !!(codec->flags & pass_flags[1]) + 2 * !!(codec->flags & pass_flags[2]);
@@ -45,7 +45,8 @@ static int prepare_x265(const Passes *passes, AVCodecContext *codec, FlnError *e
     char *text = av_escape(&name, passes->path, ":=", AV_ESCAPE_MODE_BACKSLASH, 0) < 0
                      ? NULL
                      : av_asprintf("pass=%d:stats=%s", passes->pass, name);
-    const int status = text ? encoder_prepend_parameters(codec, "x265-params", text) : AVERROR(ENOMEM);
+    const int status =
+        text ? encoder_prepend_parameters(codec, "x265-params", text) : AVERROR(ENOMEM);
     av_free(name);
     av_free(text);
     return check(error, status, "set the encoder up");
@@ -64,14 +65,16 @@ int passes_prepare(Passes *passes, const Track *track, AVCodecContext *codec, Fl
         return prepare_x265(passes, codec, error);
     codec->flags |= pass_flags[passes->pass];
     if (av_strstart(codec->codec->name, "libx264", NULL))
-        return check(error, av_opt_set(codec->priv_data, "stats", passes->path, 0), "set the encoder up");
+        return check(error, av_opt_set(codec->priv_data, "stats", passes->path, 0),
+                     "set the encoder up");
     size_t size;
     if (passes->pass & 2 && !passes->read) {
         TRY(file_read(passes->path, LONGEST_NOTES, &passes->read, &size, error));
         passes->read[size] = 0;
     }
     codec->stats_in = passes->read;
-    return passes->pass & 1 && !passes->file ? file_open_stream(&passes->file, passes->path, error) : 0;
+    return passes->pass & 1 && !passes->file ? file_open_stream(&passes->file, passes->path, error)
+                                             : 0;
 }
 
 int passes_note(Passes *passes, AVCodecContext *codec, bool is_end, FlnError *error)

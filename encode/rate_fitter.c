@@ -37,9 +37,12 @@ int rate_fitter_open(RateFitter *fitter, const Track *track, FlnError *error)
     TRY(mode);
     TRY(rate ? parse_rate(rate, &fitter->asked, error) : 0);
     TRY(highest ? parse_rate(highest, &fitter->highest, error) : 0);
-    fitter->mode = mode != RATE_AUTO ? (RateMode)mode : rate || highest ? RATE_CONSTANT : usual_mode(track);
-    fitter->may_start_late = mode == RATE_AUTO && (track_flag(track, "copyts") ||
-                                                   (track->is_alone_in_input && !track->before.start));
+    fitter->mode = mode != RATE_AUTO ? (RateMode)mode
+                   : rate || highest ? RATE_CONSTANT
+                                     : usual_mode(track);
+    fitter->may_start_late =
+        mode == RATE_AUTO &&
+        (track_flag(track, "copyts") || (track->is_alone_in_input && !track->before.start));
     return 0;
 }
 
@@ -47,8 +50,9 @@ AVRational rate_fitter_rate(const RateFitter *fitter, AVRational given)
 {
     if (fitter->asked.num)
         return fitter->asked;
-    return fitter->highest.num && (!given.num || av_cmp_q(given, fitter->highest) > 0) ? fitter->highest
-                                                                                       : given;
+    return fitter->highest.num && (!given.num || av_cmp_q(given, fitter->highest) > 0)
+               ? fitter->highest
+               : given;
 }
 
 static int fill_slots(RateFitter *fitter, const AVFrame *frame, int64_t count, FrameTaker *take,
@@ -97,17 +101,20 @@ static Slots count_slots(RateFitter *fitter, double start, double length)
     return (Slots){FFMIN(gap, all), all - FFMIN(gap, all)};
 }
 
-static int fit(RateFitter *fitter, const AVFrame *frame, FrameTaker *take, void *opaque, FlnError *error)
+static int fit(RateFitter *fitter, const AVFrame *frame, FrameTaker *take, void *opaque,
+               FlnError *error)
 {
     int *gaps = fitter->gaps;
     /* The last frame stays up for as long as those before it usually did. */
     if (!frame)
-        return fill_slots(fitter, fitter->last, av_clip(gaps[0], FFMIN(gaps[1], gaps[2]), FFMAX(gaps[1], gaps[2])),
-                          take, opaque, error);
+        return fill_slots(fitter, fitter->last,
+                          av_clip(gaps[0], FFMIN(gaps[1], gaps[2]), FFMAX(gaps[1], gaps[2])), take,
+                          opaque, error);
     const AVRational slots_a_tick = av_mul_q(frame->time_base, fitter->rate);
+    const double exact = (double)frame->pts * slots_a_tick.num / slots_a_tick.den;
     /* A frame that is exactly between two slots takes the later one. */
-    const double start = (double)frame->pts * av_q2d(slots_a_tick) + 1e-6,
-                 length = (double)FRAME_DURATION(frame) * av_q2d(slots_a_tick);
+    const double start = exact == floor(exact) ? exact : exact + 1e-6,
+                 length = (double)FRAME_DURATION(frame) * slots_a_tick.num / slots_a_tick.den;
     const Slots slots = count_slots(fitter, start, length);
     gaps[2] = gaps[1];
     gaps[1] = gaps[0];

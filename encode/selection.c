@@ -38,15 +38,17 @@ static bool is_blocked(Flags *flags, const AVStream *stream)
 
 static bool is_eligible(const Selector *selector, Selected item)
 {
-    return !is_blocked(selector->flags, item.stream) && !is_blocked(item.feed->flags, item.stream) &&
-           !is_continuation(item.stream) && !is_bookkeeping(item.feed->container, item.stream);
+    return !is_blocked(selector->flags, item.stream) &&
+           !is_blocked(item.feed->flags, item.stream) && !is_continuation(item.stream) &&
+           !is_bookkeeping(item.feed->container, item.stream);
 }
 
 static int append(Selector *selector, Selected item)
 {
     Selection *selection = selector->selection;
     if (selection->count == MAX_TRACKS)
-        return fail_usage(selector->error, "an output can have at most %d tracks. Choose some with -map.",
+        return fail_usage(selector->error,
+                          "an output can have at most %d tracks. Choose some with -map.",
                           MAX_TRACKS);
     selection->items[selection->count++] = item;
     return 0;
@@ -83,7 +85,8 @@ static int map_label(Selector *selector, const char *map)
 {
     const int count = take_graph_outputs(selector, map + 1, strcspn(map + 1, "]"));
     return count ? count
-                 : fail_usage(selector->error, "-map %s: no filter graph has an output of that name.", map);
+                 : fail_usage(selector->error,
+                              "-map %s: no filter graph has an output of that name.", map);
 }
 
 /* "1:a:0?", or "a:0" for the first input; with a minus in front it takes tracks out again. */
@@ -97,8 +100,8 @@ static int map_streams(Selector *selector, const char *map)
         *question = 0;
     const long input = strtol(text, &specifier, 10);
     if (input < 0 || input >= selector->feeds->count)
-        return fail_usage(selector->error, "-map %s: there is no input %ld. They count from 0.", map,
-                          input);
+        return fail_usage(selector->error, "-map %s: there is no input %ld. They count from 0.",
+                          map, input);
     const Feed *feed = &selector->feeds->inputs[input];
     bool has_match = false;
     for (unsigned i = 0; i < feed->container->nb_streams; i++) {
@@ -136,7 +139,8 @@ static int take_the_rest(Selector *selector)
 }
 
 /* Above 0 if the output would take it by default. The input's default track counts for most. */
-static int64_t merit(const Selector *selector, const AVFormatContext *output, const AVStream *stream)
+static int64_t merit(const Selector *selector, const AVFormatContext *output,
+                     const AVStream *stream)
 {
     const AVCodecParameters *in = stream->codecpar;
     const AVOutputFormat *format = output->oformat;
@@ -145,8 +149,8 @@ static int64_t merit(const Selector *selector, const AVFormatContext *output, co
         for (int i = 0; i < selector->flags->count; i++)
             is_named |= !strcmp(selector->flags->items[i].name, "c") &&
                         *selector->flags->items[i].specifier == 's';
-        return is_named || (format->subtitle_codec &&
-                            is_text_subtitle(format->subtitle_codec) == is_text_subtitle(in->codec_id));
+        return is_named || (format->subtitle_codec && is_text_subtitle(format->subtitle_codec) ==
+                                                          is_text_subtitle(in->codec_id));
     }
     const int64_t favour = stream->disposition & AV_DISPOSITION_DEFAULT ? 5000000 : 0;
     if (in->codec_type == AVMEDIA_TYPE_AUDIO)

@@ -10,7 +10,8 @@ int sound_encoder_prepare(SoundEncoder *encoder, const SoundFormat *format, FlnE
     codec->sample_rate = format->rate;
     codec->ch_layout = format->layout;
     codec->time_base = (AVRational){1, format->rate};
-    if (!(encoder->fifo = av_audio_fifo_alloc(format->sample_fmt, format->layout.nb_channels, FREE_FRAME_SIZE)) ||
+    if (!(encoder->fifo = av_audio_fifo_alloc(format->sample_fmt, format->layout.nb_channels,
+                                              FREE_FRAME_SIZE)) ||
         !(encoder->frame = av_frame_alloc()) || !(encoder->packet = av_packet_alloc()))
         return fail_memory(error);
     return 0;
@@ -23,16 +24,20 @@ static int encode(SoundEncoder *encoder, const Track *track, const AVFrame *fram
         encoder->packet->time_base = encoder->codec->time_base;
         TRY(encoder->write(track, encoder->packet, error));
     }
-    return status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0 : check(error, status, "encode the sound");
+    return status == AVERROR(EAGAIN) || status == AVERROR_EOF
+               ? 0
+               : check(error, status, "encode the sound");
 }
 
 static int encode_from_fifo(SoundEncoder *encoder, Track *track, bool to_the_end, FlnError *error)
 {
     const AVRational base = encoder->codec->time_base;
     const int size = encoder->codec->frame_size ? encoder->codec->frame_size : FREE_FRAME_SIZE;
-    for (int count; (count = FFMIN(av_audio_fifo_size(encoder->fifo), size)) && (count == size || to_the_end);) {
-        if (!track_admits(track, to_microseconds(encoder->next, base), to_microseconds(encoder->next + count, base))) {
-            track->is_done = true;
+    for (int count; (count = FFMIN(av_audio_fifo_size(encoder->fifo), size)) &&
+                    (count == size || to_the_end);) {
+        if (!track_admits(track, to_microseconds(encoder->next, base),
+                          to_microseconds(encoder->next + count, base))) {
+            track->is_done = encoder->is_refused = true;
             av_audio_fifo_reset(encoder->fifo);
             break;
         }
@@ -47,7 +52,8 @@ static int encode_from_fifo(SoundEncoder *encoder, Track *track, bool to_the_end
 
 int sound_encoder_put(SoundEncoder *encoder, Track *track, const AVFrame *frame, FlnError *error)
 {
-    if (frame && av_audio_fifo_write(encoder->fifo, (void **)frame->extended_data, frame->nb_samples) < 0)
+    if (frame &&
+        av_audio_fifo_write(encoder->fifo, (void **)frame->extended_data, frame->nb_samples) < 0)
         return fail_memory(error);
     TRY(encode_from_fifo(encoder, track, !frame, error));
     return frame ? 0 : encode(encoder, track, NULL, error);

@@ -13,7 +13,8 @@ typedef struct SoundEncoder {
     AVCodecContext *codec;
     PacketWriter write;
     SoundFormat format;
-    int64_t next; /* the time of the FIFO's first sample, in samples */
+    int64_t next;    /* the time of the FIFO's first sample, in samples */
+    bool is_refused; /* the output has ended */
     AVAudioFifo *fifo;
     AVFrame *frame;
     AVPacket *packet;

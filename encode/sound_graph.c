@@ -66,19 +66,26 @@ static void describe_layout(const SoundFormat *format, char text[LAYOUT_TEXT])
         (void)snprintf(text, LAYOUT_TEXT, "%dC", format->layout.nb_channels);
 }
 
-int sound_add_source(AVFilterGraph *graph, const SoundFormat *format, AVFilterContext **source, FlnError *error)
+int sound_add_source(AVFilterGraph *graph, const SoundFormat *format, AVFilterContext **source,
+                     FlnError *error)
 {
     char layout[LAYOUT_TEXT], text[256];
     describe_layout(format, layout);
-    (void)snprintf(text, sizeof text, "time_base=1/%d:sample_rate=%d:sample_fmt=%s:channel_layout=%s", format->rate, format->rate, av_get_sample_fmt_name(format->sample_fmt), layout);
-    return check(error, avfilter_graph_create_filter(source, avfilter_get_by_name("abuffer"), "in", text, NULL, graph), "describe the sound to libavfilter");
+    (void)snprintf(text, sizeof text,
+                   "time_base=1/%d:sample_rate=%d:sample_fmt=%s:channel_layout=%s", format->rate,
+                   format->rate, av_get_sample_fmt_name(format->sample_fmt), layout);
+    return check(error,
+                 avfilter_graph_create_filter(source, avfilter_get_by_name("abuffer"), "in", text,
+                                              NULL, graph),
+                 "describe the sound to libavfilter");
 }
 
 int sound_read_sink(const AVFilterContext *sink, SoundFormat *format, FlnError *error)
 {
     AVChannelLayout layout = {0};
     TRY(check(error, av_buffersink_get_ch_layout(sink, &layout), "read the channel layout"));
-    *format = sound_format(av_buffersink_get_format(sink), av_buffersink_get_sample_rate(sink), &layout);
+    *format =
+        sound_format(av_buffersink_get_format(sink), av_buffersink_get_sample_rate(sink), &layout);
     av_channel_layout_uninit(&layout);
     return 0;
 }

@@ -28,7 +28,8 @@ AVFrame *sound_describe(const SoundFormat *format);
 int sound_allocate(AVFrame *frame, const SoundFormat *format, int samples, int64_t pts);
 
 /* Frames go in with pts in samples. */
-int sound_add_source(AVFilterGraph *graph, const SoundFormat *format, AVFilterContext **source, FlnError *error);
+int sound_add_source(AVFilterGraph *graph, const SoundFormat *format, AVFilterContext **source,
+                     FlnError *error);
 int sound_read_sink(const AVFilterContext *sink, SoundFormat *format, FlnError *error);
 
 /* Checks the names in an -af chain. */

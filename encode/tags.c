@@ -116,7 +116,9 @@ int tags_carry_track(const Track *track, FlnError *error)
             TRY(set_tag(&track->out->metadata, flag->value, error));
     }
     /* A cover's tags only name its file. */
-    return !track->in || is_cover(track->in) || is_cover(track->out) ? 0 : check_track_room(track, error);
+    return !track->in || is_cover(track->in) || is_cover(track->out)
+               ? 0
+               : check_track_room(track, error);
 }
 
 /* MP4 keeps tags of any name only in a form that has no room for a cover. */
@@ -180,7 +182,8 @@ static int carry_file_tag(AVFormatContext *output, const AVDictionaryEntry *tag,
 
 /* The input that -map_metadata or -map_chapters names, or NULL for -1. Leaves `feed` alone if the
  * option was not given for the whole file. */
-static int find_mapped(const Feeds *feeds, const Flags *flags, const char *option, const Feed **feed, FlnError *error)
+static int find_mapped(const Feeds *feeds, const Flags *flags, const char *option,
+                       const Feed **feed, FlnError *error)
 {
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
         if (strcmp(flag->name, option) != 0 || (*flag->specifier == 's' && *flag->value != '-'))
@@ -188,7 +191,8 @@ static int find_mapped(const Feeds *feeds, const Flags *flags, const char *optio
         char *end;
         const long index = strtol(flag->value, &end, 10);
         if (end == flag->value || (*end && *end != ':') || index >= feeds->count)
-            return fail_usage(error, "-%s takes the number of an input, or -1; not \"%s\".", option, flag->value);
+            return fail_usage(error, "-%s takes the number of an input, or -1; not \"%s\".", option,
+                              flag->value);
         *feed = index < 0 ? NULL : &feeds->inputs[index];
     }
     return 0;
@@ -201,7 +205,8 @@ static Cut cut_in_input(const Feed *feed, Cut cut)
     return (Cut){cut.start + offset, FFMIN(feed->cut.end, cut.end + offset)};
 }
 
-static int carry_chapters(AVFormatContext *output, const Feeds *feeds, Cut cut, const Flags *flags, FlnError *error)
+static int carry_chapters(AVFormatContext *output, const Feeds *feeds, Cut cut, const Flags *flags,
+                          FlnError *error)
 {
     const Feed *feed = NULL;
     for (int i = feeds->count - 1; i >= 0; i--)
@@ -210,12 +215,14 @@ static int carry_chapters(AVFormatContext *output, const Feeds *feeds, Cut cut, 
     return feed ? chapters_carry(output, feed->container, cut_in_input(feed, cut), error) : 0;
 }
 
-int tags_carry_file(Muxer *muxer, const Feeds *feeds, Cut cut, Flags *flags, const Log *log, FlnError *error)
+int tags_carry_file(Muxer *muxer, const Feeds *feeds, Cut cut, Flags *flags, const Log *log,
+                    FlnError *error)
 {
     AVFormatContext *output = muxer->container;
     const Feed *feed = feeds->count ? feeds->inputs : NULL;
     TRY(find_mapped(feeds, flags, "map_metadata", &feed, error));
-    for (const AVDictionaryEntry *tag = NULL; feed && (tag = next_entry(feed->container->metadata, tag));)
+    for (const AVDictionaryEntry *tag = NULL;
+         feed && (tag = next_entry(feed->container->metadata, tag));)
         TRY(carry_file_tag(output, tag, cut_in_input(feed, cut), log, error));
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
         if (strcmp(flag->name, "metadata") != 0 || *flag->specifier == 's')

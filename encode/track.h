@@ -29,9 +29,9 @@ struct Track {
     Cut before, after;      /* the input's cut, in the times that it gives, and the output's */
     bool is_cut_at_start;   /* by either */
     bool is_alone_in_input;
-    int number;             /* among the tracks of all outputs */
-    int64_t damaged;        /* packets */
-    atomic_bool is_done;    /* it has passed the end of its cut, or of its output */
+    int number;          /* among the tracks of all outputs */
+    int64_t damaged;     /* packets */
+    atomic_bool is_done; /* it has passed the end of its cut, or of its output */
     TrackOutlet *outlet;
 
     DryRun dry_run; /* of its filters */
@@ -55,7 +55,8 @@ const char *track_flag(const Track *track, const char *name);
 /* Both cuts as one, for a track that no filter retimes. */
 static inline Cut track_cut(const Track *track)
 {
-    return (Cut){FFMAX(track->before.start, track->after.start), FFMIN(track->before.end, track->after.end)};
+    return (Cut){FFMAX(track->before.start, track->after.start),
+                 FFMIN(track->before.end, track->after.end)};
 }
 
 /* Once it has its stream. Takes -bsf and -disposition. */

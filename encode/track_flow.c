@@ -21,7 +21,10 @@ static int set_disposition(AVStream *stream, const char *given, FlnError *error)
         text += length;
         const int bit = av_match_name(word, "0,none") ? 0 : av_disposition_from_string(word);
         if (bit < 0)
-            return fail_usage(error, "-disposition takes flags such as default, forced or attached_pic, or 0; not \"%s\".", given);
+            return fail_usage(error,
+                              "-disposition takes flags such as default, forced or attached_pic, "
+                              "or 0; not \"%s\".",
+                              given);
         stream->disposition = removes ? stream->disposition & ~bit : stream->disposition | bit;
     }
     return 0;
@@ -33,10 +36,13 @@ int track_begin(Track *track, FlnError *error)
     if (!(track->outlet = av_mallocz(sizeof *track->outlet)))
         return fail_memory(error);
     TRY(disposition ? set_disposition(track->out, disposition, error) : 0);
-    const int status = filters && track->in ? av_bsf_list_parse_str(filters, &track->outlet->bsf) : 0;
+    const int status =
+        filters && track->in ? av_bsf_list_parse_str(filters, &track->outlet->bsf) : 0;
     if (status == AVERROR(ENOMEM))
         return fail_memory(error);
-    return status < 0 ? fail_usage(error, "-bsf cannot take \"%s\": %s.", filters, av_err2str(status)) : 0;
+    return status < 0
+               ? fail_usage(error, "-bsf cannot take \"%s\": %s.", filters, av_err2str(status))
+               : 0;
 }
 
 int track_ready(const Track *track, FlnError *error)
@@ -49,7 +55,9 @@ int track_ready(const Track *track, FlnError *error)
     bsf->time_base_in = out->time_base;
     const int status = av_bsf_init(bsf);
     if (status < 0)
-        return fail(error, status == AVERROR(EINVAL) ? FLN_ERROR_USAGE : status, "-bsf %s cannot be used on this %s track: %s.", track_flag(track, "bsf"), avcodec_get_name(out->codecpar->codec_id), av_err2str(status));
+        return fail(error, status == AVERROR(EINVAL) ? FLN_ERROR_USAGE : status,
+                    "-bsf %s cannot be used on this %s track: %s.", track_flag(track, "bsf"),
+                    avcodec_get_name(out->codecpar->codec_id), av_err2str(status));
     out->time_base = bsf->time_base_out;
     return check(error, avcodec_parameters_copy(out->codecpar, bsf->par_out), "describe a track");
 }
@@ -70,7 +78,8 @@ static int filter_packet(const Track *track, AVPacket *packet, FlnError *error)
         TRY(write_filtered(track, packet, error));
     }
     av_packet_unref(packet);
-    return status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0 : check(error, status, "apply -bsf");
+    return status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0
+                                                              : check(error, status, "apply -bsf");
 }
 
 int track_write(const Track *track, AVPacket *packet, FlnError *error)
@@ -92,9 +101,12 @@ int track_put_packet(Track *track, const AVPacket *packet, FlnError *error)
 bool track_admits(const Track *track, int64_t start, int64_t end)
 {
     TrackOutlet *outlet = track->outlet;
+    /* A long frame stays only if most of it is within the shortest track. */
+    const int64_t time =
+        track->muxer->ends_with_shortest && outlet->reached ? start + (end - start) / 2 : start;
     if (outlet->paced.pacing)
-        pacing_wait(&outlet->paced, start);
-    if (start >= track->muxer->end)
+        pacing_wait(&outlet->paced, time);
+    if (time >= track->muxer->end)
         return false;
     outlet->reached = FFMAX(outlet->reached, end);
     return true;

@@ -77,7 +77,8 @@ static int choose_pix_fmt(const VideoEncoder *encoder, VideoFormat *format, bool
     const enum AVPixelFormat chosen =
         is_taken ? wanted : encoder_pix_fmt(track, encoder->codec, wanted);
     if (is_forced && pix_fmt_without_range(chosen) != pix_fmt_without_range(wanted)) {
-        error_set(error, "%s cannot take -pix_fmt %s. The nearest that it can is %s.", track->encoder->name, av_get_pix_fmt_name(wanted), av_get_pix_fmt_name(chosen));
+        error_set(error, "%s cannot take -pix_fmt %s. The nearest that it can is %s.",
+                  track->encoder->name, av_get_pix_fmt_name(wanted), av_get_pix_fmt_name(chosen));
         if (!track->flags->defaults.takes_nearest_format)
             return FLN_ERROR_USAGE;
         log_warning(track->log, "%s", error->message);
@@ -408,9 +409,12 @@ static int encode_frame(void *opaque, AVFrame *frame, FlnError *error)
     VideoEncoder *encoder = opaque;
     Track *track = encoder->track;
     const int64_t time = to_microseconds(frame->pts, frame->time_base),
-                  length = FRAME_DURATION(frame) > 0 ? FRAME_DURATION(frame) : ticks_per_frame(encoder->frame_rate, frame->time_base);
+                  length = FRAME_DURATION(frame) > 0
+                               ? FRAME_DURATION(frame)
+                               : ticks_per_frame(encoder->frame_rate, frame->time_base);
     const bool is_past_cut = encoder->fitter.mode && time >= track->after.end - track->after.start;
-    if (encoder->hit_limit || is_past_cut || !track_admits(track, time, to_microseconds(frame->pts + length, frame->time_base))) {
+    if (encoder->hit_limit || is_past_cut ||
+        !track_admits(track, time, to_microseconds(frame->pts + length, frame->time_base))) {
         track->is_done = true;
         return AVERROR_EOF;
     }
@@ -428,7 +432,8 @@ static int encode_frame(void *opaque, AVFrame *frame, FlnError *error)
         TRY(encoder->on_open ? encoder->on_open(encoder->opaque, encoder, error) : 0);
         TRY(muxer_start(track->muxer, error));
     }
-    frame->pict_type = keyframes_force(&encoder->keyframes, track, frame) ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
+    frame->pict_type = keyframes_force(&encoder->keyframes, track, frame) ? AV_PICTURE_TYPE_I
+                                                                          : AV_PICTURE_TYPE_NONE;
     track->is_done |= encoder->hit_limit = ++encoder->frames == encoder->frame_limit;
     const int64_t end = to_microseconds(frame->pts + FRAME_DURATION(frame), frame->time_base);
     if (encoder->ends_output && encoder->hit_limit)
@@ -472,5 +477,7 @@ int video_encoder_finish(VideoEncoder *encoder, const atomic_bool *stop, int64_t
             deadline = FFMIN(deadline, now_ns() + grace_ns);
         TRY(has_more = write_packet(encoder, error));
     }
-    return encoder->hit_limit || !encoder->ends_output ? 0 : muxer_set_horizon(encoder->track->muxer, ENDLESS, error);
+    return encoder->hit_limit || !encoder->ends_output
+               ? 0
+               : muxer_set_horizon(encoder->track->muxer, ENDLESS, error);
 }

@@ -24,7 +24,7 @@ struct VideoEncoder {
     Cut span; /* of the output's time; frames outside it belong to other parts */
 
     /* Set before the first frame is put. */
-    VideoFormat source; /* of the frames that go into the chain */
+    VideoFormat source;    /* of the frames that go into the chain */
     AVRational frame_rate; /* of those that leave it */
     Timecode timecode;
     bool may_use_gpu;

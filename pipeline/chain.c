@@ -159,7 +159,10 @@ bool chain_expect(FlnChain *chain, const VideoFormat *in)
     const ChainConfig *config = &chain->config;
     Route *route = NULL;
     FlnError ignored;
-    const bool expects = route_open(&route, &(RouteRequest){&chain->spec, .in = *in, .isa = config->settings.isa}, &ignored) >= 0 && placing_expect(&chain->placing, route, &config->workload);
+    const bool expects =
+        route_open(&route, &(RouteRequest){&chain->spec, .in = *in, .isa = config->settings.isa},
+                   &ignored) >= 0 &&
+        placing_expect(&chain->placing, route, &config->workload);
     route_close(&route);
     return expects;
 }

@@ -27,7 +27,8 @@ typedef struct LavfiStep {
         int64_t pts, end;
         int64_t gap; /* since the frame before, or 0 */
     } last_in;
-    int64_t last_out; /* its pts */
+    int64_t last_out;       /* its pts */
+    bool forgets_durations; /* after setpts, as FFmpeg's frame-rate rules expect */
     bool moves_captions;
     CaptionQueue captions;
     InputProps input_props;
@@ -171,6 +172,7 @@ static int prepare_input(LavfiStep *lavfi, AVFrame *frame, FlnError *error)
     lavfi->last_in.gap = gap_between(lavfi->last_in.pts, frame->pts);
     lavfi->last_in.pts = frame->pts;
     lavfi->last_in.end = end_of(frame, &lavfi->step->in);
+    frame_leave_alpha_unsaid(frame);
     TRY(watch_palette(lavfi, frame, error));
     TRY(take_captions(lavfi, frame, error));
     if (lavfi->step->kind == STEP_LAVFI && input_props_keep(&lavfi->input_props, frame) < 0)
@@ -212,7 +214,9 @@ static int64_t retimed_duration(const LavfiStep *lavfi, const AVFrame *frame)
 static void correct_duration(LavfiStep *lavfi, AVFrame *frame)
 {
     const Step *step = lavfi->step;
-    if (av_match_name(step->name, "setpts,settb"))
+    if (lavfi->forgets_durations && !strcmp(step->name, "setpts"))
+        FRAME_DURATION(frame) = 0;
+    else if (av_match_name(step->name, "setpts,settb"))
         FRAME_DURATION(frame) = retimed_duration(lavfi, frame);
     else if (!FILTERS_KEEP_DURATIONS_TRUE &&
              (av_cmp_q(step->out.time_base, step->in.time_base) || changes_rate(step)))
@@ -318,6 +322,7 @@ int lavfi_step_open(Segment **segment, const Context *context, StepRange range, 
         .last_in.pts = AV_NOPTS_VALUE,
         .last_out = AV_NOPTS_VALUE,
         .watches_palette = flattens_palette(range_step(range, 0)),
+        .forgets_durations = range.route->defaults.fits_frame_rate,
         .moves_captions = moves_captions(range_step(range, 0)),
     };
     *segment = &lavfi->segment;

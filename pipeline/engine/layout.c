@@ -92,7 +92,8 @@ static int build(Builder *builder, FlnError *error)
     for (const SegmentPlan *plan = partition.segments; plan < partition.segments + partition.count;
          plan++) {
         const bool has_stages = plan->range.count && range_step(plan->range, 0)->stage;
-        const bool is_for_chains = route->to_chain && plan->to_gpu && plan->range.first == route->count;
+        const bool is_for_chains =
+            route->to_chain && plan->to_gpu && plan->range.first == route->count;
         if ((has_stages || is_for_chains) && !is_in_range && range_in(plan->range)->depth > 8)
             TRY(add_common(builder, plan, error));
         if (has_stages ||

@@ -43,7 +43,9 @@ void timings_add(Timings *sum, const Timings *more, int chain)
         account_charge(&sum->activities[i], more->activities[i].ns, more->activities[i].count);
     for (int i = 0; i < more->stage_count; i++) {
         const StageAccount *stage = &more->stages[i];
-        account_charge(timings_stage(sum, stage->name, chain * MAX_STAGE_ACCOUNTS + i, stage->device, stage->is_ours), stage->account.ns, stage->account.count);
+        account_charge(timings_stage(sum, stage->name, chain * MAX_STAGE_ACCOUNTS + i,
+                                     stage->device, stage->is_ours),
+                       stage->account.ns, stage->account.count);
     }
 }
 

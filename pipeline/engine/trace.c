@@ -50,8 +50,12 @@ Trace *trace_add_process(Trace *trace, const char *kind, int number)
     Trace *added = av_mallocz(sizeof *added);
     if (!added)
         return NULL;
-    *added = (Trace){trace, trace->next, (trace->next ? trace->next : trace)->process + 1, .file = trace->file, .origin = trace->origin};
-    (void)fprintf(trace->file, ",\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"%s %d\"}}", added->process, kind, number);
+    *added = (Trace){trace, trace->next, (trace->next ? trace->next : trace)->process + 1,
+                     .file = trace->file, .origin = trace->origin};
+    (void)fprintf(
+        trace->file,
+        ",\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"%s %d\"}}",
+        added->process, kind, number);
     return trace->next = added;
 }
 
@@ -98,8 +102,8 @@ static void put_span(Trace *trace, int track, const char *name, const char *plac
     pthread_mutex_lock(&trace->root->lock);
     if (!trace->named[track])
         name_track(trace, track);
-    (void)fprintf(trace->file, ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"name\":\"%s\"", trace->process, track,
-                  name);
+    (void)fprintf(trace->file, ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"name\":\"%s\"",
+                  trace->process, track, name);
     put_microseconds(trace->file, "ts", start - trace->origin);
     put_microseconds(trace->file, "dur", end - start);
     if (placement)

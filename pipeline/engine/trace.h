@@ -19,8 +19,8 @@ typedef enum TraceRow {
 
 /* The path must outlive the trace. */
 int trace_open(Trace **trace, const char *path, FlnError *error);
-/* Rows of their own in the same file, under "KIND NUMBER". They are closed with `trace`. NULL if out of
- * memory. */
+/* Rows of their own in the same file, under "KIND NUMBER". They are closed with `trace`. NULL if
+ * out of memory. */
 Trace *trace_add_process(Trace *trace, const char *kind, int number);
 /* Groups on the GPU run at once, so each has its own TRACK_UPLOAD, TRACK_COMPUTE and
  * TRACK_DOWNLOAD. `group` counts from 0. */

@@ -62,7 +62,8 @@ void codecs_describe(Workload *workload, enum AVCodecID decoder, bool is_nvdec,
 {
     workload->decode_cost = decoder_pixel_cost(decoder, is_nvdec);
     workload->encode_cost = encoder ? encoder_pixel_cost(encoder) : 0;
-    uint32_t hash = hash_text(hash_text(1, avcodec_get_name(decoder)), encoder ? encoder->codec->name : "");
+    uint32_t hash =
+        hash_text(hash_text(1, avcodec_get_name(decoder)), encoder ? encoder->codec->name : "");
     for (int i = 0; encoder && i < flags->count; i++)
         if (!flags->items[i].is_ours || !strcmp(flags->items[i].name, "q"))
             hash = hash_text(hash_text(hash, flags->items[i].name), flags->items[i].value);

@@ -93,7 +93,8 @@ bool placing_expect(Placing *placing, const Route *route, const Workload *worklo
     Placer *placer = NULL;
     Placement first;
     FlnError ignored;
-    const bool expects = !placing->switch_count &&
+    const bool expects =
+        !placing->switch_count &&
         placement_given(route, &placing->context.settings, &request.given, &ignored) >= 0 &&
         placer_open(&placer, &request, &first, &ignored) >= 0 && placer_expects_gpu(placer);
     if (expects)

@@ -93,13 +93,29 @@ static int add_field_order(Builder *builder)
     return 0;
 }
 
+static int is_rgb_wanted(Builder *builder)
+{
+    const RouteRequest *request = builder->request;
+    if (builder->next_want != WANT_AS_CONSUMER || !request->choose || request->to_chain)
+        return builder->next_want == WANT_RGB;
+    /* The size is not known yet, and must not be complained of. */
+    VideoFormat wanted = builder->route->out;
+    bool on_gpu;
+    wanted.width = wanted.height = 16;
+    TRY(request->choose(request->opaque, &wanted, &on_gpu, builder->error));
+    return pix_fmt_is_rgb(wanted.pix_fmt);
+}
+
 static int is_left_to_lavfi(Builder *builder, const FilterSpec *filter)
 {
     const Defaults *defaults = &builder->route->defaults;
     if (filter_may_follow_libavfilter(filter, defaults)) {
         TRY(builder_settle(builder, AV_PIX_FMT_NONE));
-        if (filter_follows_libavfilter(filter, &builder->route->out))
-            return true;
+        const int is_left = filter_follows_libavfilter(filter, &builder->route->out) ? true
+                            : !strcmp(filter->name, "scale") ? is_rgb_wanted(builder)
+                                                             : false;
+        if (is_left)
+            return is_left;
     }
     if (!filter_takes_any_format(filter))
         return false;
@@ -141,9 +157,13 @@ static int add_named(Builder *builder, const FilterSpec *filter)
     if (strcmp(filter->name, "scale") != 0 || !*given)
         return add_as_written(builder, filter);
     const bool sets_flags = flags && !strstr(given, "flags"),
-               ignores_fields = builder->route->defaults.filters_as_libavfilter && !strstr(given, "interl");
-    char *arguments = av_asprintf("%s%s%s%s", given, sets_flags ? ":flags=" : "", sets_flags ? flags : "", ignores_fields ? ":interl=0" : "");
-    const int status = arguments ? add_as_written(builder, &(FilterSpec){filter->name, arguments, filter->pin}) : fail_memory(builder->error);
+               ignores_fields =
+                   builder->route->defaults.filters_as_libavfilter && !strstr(given, "interl");
+    char *arguments = av_asprintf("%s%s%s%s", given, sets_flags ? ":flags=" : "",
+                                  sets_flags ? flags : "", ignores_fields ? ":interl=0" : "");
+    const int status =
+        arguments ? add_as_written(builder, &(FilterSpec){filter->name, arguments, filter->pin})
+                  : fail_memory(builder->error);
     av_free(arguments);
     return status;
 }

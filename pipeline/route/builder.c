@@ -41,7 +41,8 @@ static const VideoFormat *last_yuv(const Route *route, int end)
 VideoFormat route_output_as(const Route *route, enum AVPixelFormat pix_fmt)
 {
     VideoFormat to = conversion_result(&route->out, last_yuv(route, route->count), pix_fmt);
-    if (route->defaults.converts_with_swscale && pix_fmt_is_rgb(route->out.pix_fmt) && !pix_fmt_is_rgb(pix_fmt))
+    if (route->defaults.converts_with_swscale && pix_fmt_is_rgb(route->out.pix_fmt) &&
+        !pix_fmt_is_rgb(pix_fmt))
         to.matrix = AVCOL_SPC_UNSPECIFIED;
     return to;
 }
@@ -68,7 +69,8 @@ static int add_swscale(Builder *builder, const VideoFormat *to)
         return 0;
     char arguments[CONVERSION_TEXT];
     const char *flags = builder->request->sws_flags ? builder->request->sws_flags : "bicubic";
-    conversion_arguments(&route->out, to, route->defaults.converts_with_swscale ? flags : NULL, arguments);
+    conversion_arguments(&route->out, to, route->defaults.converts_with_swscale ? flags : NULL,
+                         arguments);
     Step *step;
     TRY(builder_start_step(builder, STEP_CONVERT, "convert", arguments, &step));
     route->out = step->out = *to;
@@ -88,7 +90,8 @@ int builder_add_conversion(Builder *builder, const VideoFormat *to, const char *
     if (!conversion_needed(&route->out, to))
         return 0;
     TRY(conversion_announce(&route->out, to, purpose, builder->request->log, builder->error));
-    if (!conversion_is_ours(&route->out, to) || (route->defaults.converts_with_swscale && to->depth < route->out.depth))
+    if (!conversion_is_ours(&route->out, to) ||
+        (route->defaults.converts_with_swscale && to->depth < route->out.depth))
         return add_swscale(builder, to);
     TRY(add_repacking(builder, pix_fmt_unpacked(route->out.pix_fmt)));
     char arguments[CONVERSION_TEXT];
@@ -139,7 +142,8 @@ int builder_settle(Builder *builder, enum AVPixelFormat wanted)
     builder->is_unsettled = false;
     for (; first < route->count; first++) {
         TRY(negotiate_formats(&route->steps[first], route->count - first, wanted, builder->error));
-        while (first < route->count && (route->defaults.converts_with_swscale || untagged_yuv(&route->steps[first]) == AV_PIX_FMT_NONE))
+        while (first < route->count && (route->defaults.converts_with_swscale ||
+                                        untagged_yuv(&route->steps[first]) == AV_PIX_FMT_NONE))
             first++;
         if (first < route->count)
             TRY(convert_before(builder, first, untagged_yuv(&route->steps[first])));

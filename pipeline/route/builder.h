@@ -1,6 +1,7 @@
 /* A route while it is being built, and the conversions that join its steps. */
 #pragma once
 
+#include "pipeline/route/choice.h"
 #include "pipeline/route/request.h"
 
 typedef struct Builder {
@@ -10,6 +11,7 @@ typedef struct Builder {
     bool is_unsettled;   /* route->out waits for the last libavfilter steps to be negotiated */
     VideoFormat upright; /* what the user's chain starts from */
     bool next_is_lavfi;  /* the filter after the one that is being added */
+    Want next_want;      /* of all the filters after it */
     /* NV12 or P010, if the format filter asked for it and route->out is its planar equal. Packing
      * waits for a filter or a consumer that needs it, since our stages and NVENC do not. */
     enum AVPixelFormat packed;

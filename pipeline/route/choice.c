@@ -37,10 +37,27 @@ bool filter_joins_negotiation(const FilterSpec *filter, const Step *steps, int c
 bool filter_may_follow_libavfilter(const FilterSpec *filter, const Defaults *defaults)
 {
     const StageClass *class = stage_find(filter->name);
-    return defaults->filters_as_libavfilter && filter->pin != DEVICE_GPU && class && class->has_lavfi_fallback && avfilter_get_by_name(filter->name);
+    return defaults->filters_as_libavfilter && filter->pin != DEVICE_GPU && class &&
+           class->has_lavfi_fallback && avfilter_get_by_name(filter->name);
 }
 
 bool filter_follows_libavfilter(const FilterSpec *filter, const VideoFormat *in)
 {
-    return !pix_fmt_is_native(pix_fmt_unpacked(in->pix_fmt)) || (in->depth > 8 && av_match_name(filter->name, "eq,nlmeans,format,colormatrix"));
+    return !pix_fmt_is_native(pix_fmt_unpacked(in->pix_fmt)) || !strcmp(filter->name, "lut3d") ||
+           (in->depth > 8 && av_match_name(filter->name, "eq,nlmeans,format,colormatrix"));
+}
+
+Want filters_want(const FilterSpec *filters, int count)
+{
+    for (; count && filter_passes_frames(filters->name, filters->arguments); count--)
+        filters++;
+    if (!count)
+        return WANT_AS_CONSUMER;
+    const char *arguments = filters->arguments;
+    av_strstart(arguments, "pix_fmts=", &arguments);
+    const enum AVPixelFormat named =
+        !strcmp(filters->name, "format") ? av_get_pix_fmt(arguments) : AV_PIX_FMT_NONE;
+    return (named != AV_PIX_FMT_NONE ? pix_fmt_is_rgb(named) : !strcmp(filters->name, "palettegen"))
+               ? WANT_RGB
+               : WANT_YUV;
 }

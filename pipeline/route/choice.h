@@ -17,3 +17,8 @@ bool filter_joins_negotiation(const FilterSpec *filter, const Step *steps, int c
  * it must for this input, since ours would give another pixel format or dither. */
 bool filter_may_follow_libavfilter(const FilterSpec *filter, const Defaults *defaults);
 bool filter_follows_libavfilter(const FilterSpec *filter, const VideoFormat *in);
+
+typedef enum Want { WANT_YUV, WANT_RGB, WANT_AS_CONSUMER } Want;
+
+/* What these filters, of which there may be none, would have a scale before them make. */
+Want filters_want(const FilterSpec *filters, int count);

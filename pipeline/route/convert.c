@@ -130,7 +130,9 @@ void conversion_arguments(const VideoFormat *from, const VideoFormat *to, const 
 {
     const bool from_rgb = pix_fmt_is_rgb(from->pix_fmt), to_rgb = pix_fmt_is_rgb(to->pix_fmt);
     /* An untagged result is a return from a filter's RGB, which libswscale made with BT.601. */
-    const char *matrix = matrix_option(from_rgb ? to->matrix : flags ? from->matrix : format_matrix(from));
+    const char *matrix = matrix_option(from_rgb ? to->matrix
+                                       : flags  ? from->matrix
+                                                : format_matrix(from));
     /* Field by field, libswscale leaves a chroma row unwritten unless each field has whole ones. */
     (void)snprintf(text, CONVERSION_TEXT,
                    "flags=bicubic+accurate_rnd+bitexact+full_chroma_int+full_chroma_inp:interl=%d",

@@ -1,5 +1,7 @@
 #include "pipeline/route/route.h"
 
+#include <libavutil/avstring.h>
+
 #include "pipeline/route/add_filter.h"
 #include "pipeline/route/advice.h"
 #include "pipeline/route/output.h"
@@ -15,9 +17,15 @@ static int build(Builder *builder)
         const FilterSpec *filter = &request->spec->filters[i];
         builder->next_is_lavfi = i + 1 < request->spec->count && !plain_find(filter[1].name) &&
                                  !route_find_class(filter[1].name, request->extra_classes);
+        builder->next_want = filters_want(filter + 1, request->spec->count - i - 1);
+        if (builder->next_want == WANT_AS_CONSUMER && request->after &&
+            av_strstart(request->after, "format=bgra", NULL))
+            builder->next_want = WANT_RGB;
         TRY(builder_add_filter(builder, filter, i));
     }
+    builder->next_want = WANT_AS_CONSUMER;
     TRY(builder_add_implied(builder, request->after));
+    builder->next_want = WANT_YUV;
     advise_on_order(builder->route->steps, builder->route->count, request->log);
     if (request->fixed)
         TRY(builder_match_first_output(builder));

@@ -44,8 +44,8 @@ typedef struct Route {
     Step steps[MAX_STEPS];
     int count;
     VideoFormat in, out;
-    bool from_gpu;        /* the input is FFmpeg's CUDA frames, and `in` their planar equal */
-    bool to_gpu;          /* so must the output be */
+    bool from_gpu; /* the input is FFmpeg's CUDA frames, and `in` their planar equal */
+    bool to_gpu;   /* so must the output be */
     /* Another chain is on that side, so frames on the GPU are our own planar ones instead. */
     bool from_chain, to_chain;
     Defaults defaults;

@@ -70,7 +70,8 @@ static int filter(Node *node, FlnError *error)
         if (status >= 0 && frame && is_decoders(self) &&
             chain_input_allocator(self->chain).opaque != memory) {
             memory = chain_input_allocator(self->chain).opaque;
-            video_decoder_use_memory(&self->input->source.video, chain_input_allocator(self->chain));
+            video_decoder_use_memory(&self->input->source.video,
+                                     chain_input_allocator(self->chain));
         }
         av_frame_free(&frame);
         if (status >= 0)
@@ -90,7 +91,8 @@ static void close_chain(Node *node)
 int chain_node_add(NodeSet *set, Wire *wire, ChainNode **added, FlnError *error)
 {
     ChainNode *self = *added = node_add(
-        set, (Node){ROLE_CHAIN, filter, NULL, close_chain, .port_count = 1, .wire_count = 1}, sizeof *self);
+        set, (Node){ROLE_CHAIN, filter, NULL, close_chain, .port_count = 1, .wire_count = 1},
+        sizeof *self);
     if (!self)
         return fail_memory(error);
     self->node.wires->likely_seconds = wire->likely_seconds;
@@ -124,8 +126,9 @@ static int choose_for_chains(void *opaque, VideoFormat *format, bool *on_gpu, Fl
         const ChainNode *taker = as_chain_node(port->consumer);
         if (!taker)
             return 0;
-        is_wanted |= could_take_gpu_frames(taker) &&
-                     (self->may_use_gpu || self->expects_gpu || taker->expects_gpu || chain_demands_gpu(taker->chain));
+        is_wanted |=
+            could_take_gpu_frames(taker) && (self->may_use_gpu || self->expects_gpu ||
+                                             taker->expects_gpu || chain_demands_gpu(taker->chain));
     }
     Gpu *gpu;
     *on_gpu = is_wanted && pix_fmt_is_native(format->pix_fmt) && !self->node.set->is_only_planned &&
@@ -144,13 +147,25 @@ static int imply_rate(ChainNode *self, FlnError *error)
     TRY(mode);
     TRY(rate || highest ? parse_rate(rate ? rate : highest, &fixed, error) : 0);
     if (rate)
-        av_strlcatf(self->implied, sizeof self->implied, "fps=%d/%d:eof_action=pass,", fixed.num, fixed.den);
+        av_strlcatf(self->implied, sizeof self->implied, "fps=%d/%d:eof_action=pass,", fixed.num,
+                    fixed.den);
     else if (highest)
-        av_strlcatf(self->implied, sizeof self->implied, "fps='min(source_fps,%d/%d)':eof_action=pass,",
-                    fixed.num, fixed.den);
+        av_strlcatf(self->implied, sizeof self->implied,
+                    "fps='min(source_fps,%d/%d)':eof_action=pass,", fixed.num, fixed.den);
     else if (mode == RATE_CONSTANT)
         av_strlcat(self->implied, "fps=source_fps,", sizeof self->implied);
     return 0;
+}
+
+static void imply_colours(ChainNode *self)
+{
+    const AVCodecContext *codec = self->track->video->codec;
+    if (codec->colorspace != AVCOL_SPC_UNSPECIFIED && codec->colorspace != AVCOL_SPC_RGB)
+        av_strlcatf(self->implied, sizeof self->implied, "format=color_spaces=%s,",
+                    av_color_space_name(codec->colorspace));
+    if (codec->color_range != AVCOL_RANGE_UNSPECIFIED)
+        av_strlcatf(self->implied, sizeof self->implied, "format=color_ranges=%s,",
+                    av_color_range_name(codec->color_range));
 }
 
 static int imply_filters(ChainNode *self, FlnError *error)
@@ -160,7 +175,9 @@ static int imply_filters(ChainNode *self, FlnError *error)
     TRY(self->track->flags->defaults.fits_frame_rate ? 0 : imply_rate(self, error));
     TRY(size ? parse_dimensions("-s", size, &width, &height, error) : 0);
     if (size)
-        av_strlcatf(self->implied, sizeof self->implied, "scale=%d:%d", width, height);
+        av_strlcatf(self->implied, sizeof self->implied, "scale=%d:%d,", width, height);
+    if (COLOUR_OPTIONS_CONVERT && self->track->flags->defaults.converts_with_swscale)
+        imply_colours(self);
     return 0;
 }
 
@@ -195,12 +212,14 @@ static Workload workload_of(const ChainNode *self, const ChainShare *share)
     const Track *track = self->track;
     const Source *source = is_decoders(self) ? &self->input->source : NULL;
     const double rate = self->input ? av_q2d(self->input->source.video.frame_rate) : 1;
-    const double end = track && track->after.end < ENDLESS ? (double)track->after.end / AV_TIME_BASE : 0,
+    const double end = track && track->after.end < ENDLESS ? (double)track->after.end / AV_TIME_BASE
+                                                           : 0,
                  seconds = end > 0 && (end < in->likely_seconds || in->likely_seconds <= 0)
                                ? end
                                : in->likely_seconds;
     Workload workload = {seconds / share->parts * rate,
-                         .input_is_pageable = !source || !video_decoder_takes_memory(&source->video),
+                         .input_is_pageable =
+                             !source || !video_decoder_takes_memory(&source->video),
                          .runs_alone = share->runs_alone};
     const double limit = track && track->video->frame_limit < INT64_MAX
                              ? (double)track->video->frame_limit / (self->input ? 1 : 25)
@@ -208,8 +227,8 @@ static Workload workload_of(const ChainNode *self, const ChainShare *share)
     if (limit > 0 && (seconds <= 0 || workload.frames > limit))
         workload.frames = limit;
     codecs_describe(&workload, source ? source->video.codec->codec_id : AV_CODEC_ID_NONE,
-                    source && source->video.codec->hw_device_ctx, track ? track->video->codec : NULL,
-                    track ? track->flags : NULL);
+                    source && source->video.codec->hw_device_ctx,
+                    track ? track->video->codec : NULL, track ? track->flags : NULL);
     return workload;
 }
 
@@ -271,9 +290,10 @@ static void even_out_rate(ChainNode *self, const Footage *footage)
         !video_encoder_has_constant_rate(self->track->video) || strstr(self->implied, "fps=") ||
         self->track->flags->defaults.fits_frame_rate)
         return;
-    log_notice(&self->node.set->log, "the footage is mixed and this output has one frame rate, so slower "
-                                     "scenes repeat frames. A .mkv or .mp4 file would not need to.");
-    av_strlcat(self->implied, *self->implied ? ",fps=source_fps" : "fps=source_fps", sizeof self->implied);
+    log_notice(&self->node.set->log,
+               "the footage is mixed and this output has one frame rate, so slower "
+               "scenes repeat frames. A .mkv or .mp4 file would not need to.");
+    av_strlcat(self->implied, "fps=source_fps,", sizeof self->implied);
 }
 
 int chain_node_inspect(ChainNode *self, bool is_part, FlnError *error)
@@ -304,8 +324,10 @@ json_t *chain_node_text(const ChainNode *self)
 {
     AVBPrint text;
     av_bprint_init(&text, 0, AV_BPRINT_SIZE_UNLIMITED);
-    for (const FilterSpec *filter = self->spec.filters; filter < self->spec.filters + self->spec.count; filter++)
-        av_bprintf(&text, "%s%s%s%s", text.len ? "," : "", filter->name, *filter->arguments ? "=" : "", filter->arguments);
+    for (const FilterSpec *filter = self->spec.filters;
+         filter < self->spec.filters + self->spec.count; filter++)
+        av_bprintf(&text, "%s%s%s%s", text.len ? "," : "", filter->name,
+                   *filter->arguments ? "=" : "", filter->arguments);
     json_t *made = av_bprint_is_complete(&text) ? json_text(text.str) : NULL;
     av_bprint_finalize(&text, NULL);
     return made;

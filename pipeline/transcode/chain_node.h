@@ -1,5 +1,5 @@
-/* A node that runs a chain: from a decoder, a mixer or another chain, to a track or to any number of
- * other nodes. */
+/* A node that runs a chain: from a decoder, a mixer or another chain, to a track or to any number
+ * of other nodes. */
 #pragma once
 
 #include "encode/video.h"
@@ -17,7 +17,7 @@ typedef struct ChainNode {
     int first_letter, letters; /* as in ChainShare */
     Switch *switches;
     char (*switch_places)[MAX_STAGES + 1];
-    char implied[160]; /* the filters that -s and -r mean */
+    char implied[256]; /* the filters that -s, -r and their like mean, each with a comma */
     bool expects_gpu;  /* --place auto will want it from the start */
     bool may_use_gpu;  /* its frames may be there, if only because NVDEC's are */
 } ChainNode;

@@ -1,5 +1,6 @@
 #include "pipeline/transcode/command.h"
 
+#include "pipeline/transcode/command_line.h"
 #include "pipeline/transcode/job_files.h"
 #include "pipeline/transcode/transcode.h"
 

@@ -3,6 +3,6 @@
 
 #include "pipeline/transcode/run_report.h"
 
-/* Start from {job, .callbacks}. Writes --report too. Start from a zeroed report, and free it even after
- * a failure. */
+/* Start from {job, .callbacks}. Writes --report too. Start from a zeroed report, and free it even
+ * after a failure. */
 int command_run(SessionRequest request, RunReport *report, FlnError *error);

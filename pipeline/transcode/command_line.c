@@ -6,6 +6,7 @@
 #include <libavutil/opt.h>
 
 #include "pipeline/transcode/options.h"
+#include "pipeline/transcode/respell.h"
 
 typedef struct Parser {
     Job *job;
@@ -59,7 +60,8 @@ static int fail_unknown_own(const Parser *parser, const char *name)
     bool has_value;
     if (option_find(name, true, NULL)) {
         const bool has_stand_in = !strcmp(name, "report") && find_own(parser, "json", &has_value);
-        return fail_usage(parser->error, "--%s is for a single transcode, not for this command. %s", name,
+        return fail_usage(parser->error, "--%s is for a single transcode, not for this command. %s",
+                          name,
                           has_stand_in ? "Use --json, which prints the results." : "Leave it out.");
     }
     char entries[LONGEST_NAME][LONGEST_NAME];
@@ -68,8 +70,12 @@ static int fail_unknown_own(const Parser *parser, const char *name)
     for (int i = 0; i < COUNT_OF(entries) && next_own(&list, entries[i], &has_value); i++)
         nearest_offer(&nearest, entries[i]);
     options_offer(&nearest, SIDE_SETTING, parser->own ? SIDE_SETTING : SIDE_OWN);
-    return nearest.best ? fail_usage(parser->error, "there is no option --%s here. Did you mean --%s?", name, nearest.best)
-                        : fail_usage(parser->error, "there is no option --%s here. \"framelane --help\" lists the options.", name);
+    return nearest.best
+               ? fail_usage(parser->error, "there is no option --%s here. Did you mean --%s?", name,
+                            nearest.best)
+               : fail_usage(parser->error,
+                            "there is no option --%s here. \"framelane --help\" lists the options.",
+                            name);
 }
 
 static int parse_own(Parser *parser, const char *text)
@@ -126,8 +132,12 @@ static int check_library_option(const Parser *parser, const char *name)
 {
     if (libraries_have(name, NULL))
         return 0;
-    if (av_match_name(name, "encoders,decoders,codecs,formats,muxers,demuxers,pix_fmts,hwaccels,filters,bsfs,protocols,buildconf"))
-        return fail_usage(parser->error, "FFmpeg's -%s is not supported. Ask ffmpeg; \"framelane stages\" lists our own filters.", name);
+    if (av_match_name(name, "encoders,decoders,codecs,formats,muxers,demuxers,pix_fmts,hwaccels,"
+                            "filters,bsfs,protocols,buildconf"))
+        return fail_usage(parser->error,
+                          "FFmpeg's -%s is not supported. Ask ffmpeg; \"framelane stages\" lists "
+                          "our own filters.",
+                          name);
     Nearest nearest = {.word = name};
     bool has_value;
     options_offer(&nearest, SIDE_NEAREST, SIDE_IDLE);
@@ -166,7 +176,8 @@ static int parse_flag(Parser *parser, const char *text)
     TRY(known ? 0 : check_library_option(parser, flag.name));
     TRY(!known || *known->value ? take_value(parser, &flag.value) : 0);
     if (!strcmp(flag.name, "frames") && *flag.specifier && !strchr("vV0", *flag.specifier))
-        return fail_usage(parser->error, "-frames counts video frames only. Use -t for other tracks.");
+        return fail_usage(parser->error,
+                          "-frames counts video frames only. Use -t for other tracks.");
     if (known && known->side == SIDE_IDLE)
         return 0;
     TRY(flags_add(&parser->pending, &flag, parser->error));
@@ -181,7 +192,8 @@ static bool is_for_input(Parser *parser, const Flag *flag, Side side)
 {
     if (!strcmp(flag->name, "ac"))
         return flags_get(&parser->pending, "f", NULL, NULL);
-    return side <= SIDE_INPUT || (parser->inputs_in_all > 1 && av_match_name(flag->name, "vn,an,sn,dn"));
+    return side <= SIDE_INPUT ||
+           (parser->inputs_in_all > 1 && av_match_name(flag->name, "vn,an,sn,dn"));
 }
 
 typedef enum Next { NEXT_INPUT, NEXT_OUTPUT, NEXT_END } Next;
@@ -192,16 +204,19 @@ static int assign_pending(Parser *parser, Next next)
     for (int i = 0; i < parser->pending.count; i++) {
         Flag flag = parser->pending.items[i];
         const Side side = parser->sides[i];
-        const bool is_input = next == NEXT_INPUT ? is_for_input(parser, &flag, side) : side == SIDE_INPUT;
-        if (next == NEXT_END && job->name_count && side != SIDE_GLOBAL && !parser->own && job->defaults.ignores_unused_options) {
+        const bool is_input =
+            next == NEXT_INPUT ? is_for_input(parser, &flag, side) : side == SIDE_INPUT;
+        if (next == NEXT_END && job->name_count && side != SIDE_GLOBAL && !parser->own &&
+            job->defaults.ignores_unused_options) {
             if (!(job->trailing = texts_keep(&job->texts, av_strdup(flag.name))))
                 return fail_memory(parser->error);
             continue;
         }
         /* With no such file yet, these come out as ALL_FILES. */
         flag.file = is_input ? job->input_count - (next != NEXT_INPUT)
-                    : side == SIDE_GLOBAL || next == NEXT_INPUT ? ALL_FILES
-                                                                : job->name_count - (next == NEXT_END);
+                    : side == SIDE_GLOBAL || next == NEXT_INPUT
+                        ? ALL_FILES
+                        : job->name_count - (next == NEXT_END);
         flag.is_used = false;
         TRY(flags_add(is_input ? &job->input_flags : &job->output_flags, &flag, parser->error));
     }
@@ -244,13 +259,14 @@ static int parse_arguments(Parser *parser)
         }
     }
     TRY(assign_pending(parser, NEXT_END));
-    if (flags_get(&job->output_flags, "y", NULL, NULL) && flags_get(&job->output_flags, "n", NULL, NULL))
+    if (flags_get(&job->output_flags, "y", NULL, NULL) &&
+        flags_get(&job->output_flags, "n", NULL, NULL))
         return fail_usage(parser->error, "-y and -n contradict each other. Remove one.");
     TRY(check_specifiers(&job->input_flags, parser->error));
     return check_specifiers(&job->output_flags, parser->error);
 }
 
-int parse_command_line(Job *job, const char *own, FlnError *error)
+static int parse(Job *job, const char *own, FlnError *error)
 {
     Parser *parser = av_mallocz(sizeof *parser);
     if (!parser)
@@ -261,4 +277,22 @@ int parse_command_line(Job *job, const char *own, FlnError *error)
     const int status = parse_arguments(parser);
     av_free(parser);
     return status;
+}
+
+int job_parse(Job **parsed, int count, const char *const *arguments, const char *own,
+              FlnError *error)
+{
+    const size_t room = (size_t)FFMAX(count, 0) + 1;
+    Job *job = *parsed = av_mallocz(sizeof *job);
+    if (!job || !(job->names = av_calloc(room, sizeof *job->names)) ||
+        !(job->inputs = av_calloc(room, sizeof *job->inputs)) || !(job->files = file_set_alloc()))
+        return fail_memory(error);
+    job->arguments = arguments;
+    job->argument_count = count;
+    job->settings = settings_default();
+    TRY(parse(job, own, error));
+    job->input_flags.defaults = job->output_flags.defaults = job->defaults;
+    TRY(job_respell(job, error));
+    job->input = job->inputs[0];
+    return 0;
 }

@@ -2,5 +2,7 @@
 
 #include "pipeline/transcode/job.h"
 
-/* Fills in a new job's names, flags, settings and defaults. The rest is as for job_parse(). */
-int parse_command_line(Job *job, const char *own, FlnError *error);
+/* `own` lists the caller's options, as in "json,report=" where = means that a value follows; NULL
+ * is those of a transcode. It may claim names of Settings too. Free the job even after a failure.
+ */
+int job_parse(Job **job, int count, const char *const *arguments, const char *own, FlnError *error);

@@ -32,7 +32,9 @@ static int finish_video(const EncoderNode *self, FlnError *error)
     const NodeSet *set = self->node.set;
     if (!encoder->frames && !set->stop)
         return fail(error, AVERROR_INVALIDDATA, "there is no video frame to write: %s.",
-                    self->why_empty ? self->why_empty : self->node.ports->wire->source.width ? "the cut or the filters leave none" : "none could be decoded");
+                    self->why_empty                        ? self->why_empty
+                    : self->node.ports->wire->source.width ? "the cut or the filters leave none"
+                                                           : "none could be decoded");
     return video_encoder_finish(encoder, &set->stop, FLUSH_NS, error);
 }
 
@@ -54,8 +56,9 @@ static int encode(Node *node, FlnError *error)
 int encoder_node_add(NodeSet *set, Track *track, Wire *wire, const char *why_empty, Node **node,
                      FlnError *error)
 {
-    EncoderNode *self = node_add(
-        set, (Node){track->video ? ROLE_ENCODE : ROLE_TRACKS, encode, .port_count = 1}, sizeof *self);
+    EncoderNode *self =
+        node_add(set, (Node){track->video ? ROLE_ENCODE : ROLE_TRACKS, encode, .port_count = 1},
+                 sizeof *self);
     if (!self)
         return fail_memory(error);
     self->track = track;

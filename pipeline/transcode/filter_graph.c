@@ -62,9 +62,9 @@ int inlet_connect(const Vertex *vertex, Inlet *inlet, Outlet *from, FlnError *er
 {
     const char *given = av_get_media_type_string(from->type);
     if (inlet->type != from->type)
-        return fail_usage(error, "%s takes %s as its input %d, and is given %s.", vertex->filter.name,
-                          av_get_media_type_string(inlet->type), (int)(inlet - vertex->inlets) + 1,
-                          given ? given : "something else");
+        return fail_usage(error, "%s takes %s as its input %d, and is given %s.",
+                          vertex->filter.name, av_get_media_type_string(inlet->type),
+                          (int)(inlet - vertex->inlets) + 1, given ? given : "something else");
     inlet->from = from;
     from->is_linked = true;
     return 0;
@@ -82,8 +82,8 @@ int graph_add_stream(FilterGraph *graph, AVStream *stream, Outlet **outlet, FlnE
 int graph_add_track(FilterGraph *graph, Track *track, Outlet *from, FlnError *error)
 {
     Vertex *vertex;
-    TRY(add_vertex(graph, (Vertex){VERTEX_TRACK, .track = track, .inlet_count = 1}, from->type, &vertex,
-                   error));
+    TRY(add_vertex(graph, (Vertex){VERTEX_TRACK, .track = track, .inlet_count = 1}, from->type,
+                   &vertex, error));
     return inlet_connect(vertex, vertex->inlets, from, error);
 }
 
@@ -132,7 +132,8 @@ static int add_with_pads(FilterGraph *graph, Vertex model, const LavfiPads *pads
                          FlnError *error)
 {
     const bool is_linear = pads->input_count == 1 && pads->output_count == 1 &&
-                           pads->inputs[0] == AVMEDIA_TYPE_VIDEO && pads->outputs[0] == AVMEDIA_TYPE_VIDEO;
+                           pads->inputs[0] == AVMEDIA_TYPE_VIDEO &&
+                           pads->outputs[0] == AVMEDIA_TYPE_VIDEO;
     model.kind = is_linear ? VERTEX_VIDEO : VERTEX_OTHER;
     model.inlet_count = pads->input_count;
     model.outlet_count = pads->output_count;
@@ -162,8 +163,9 @@ static int add_filter(FilterGraph *graph, const GraphSpec *spec, const GraphFilt
     }
     TRY(add_with_pads(graph, model, &pads, added, error));
     if ((*added)->kind == VERTEX_OTHER && model.filter.pin == DEVICE_GPU)
-        return fail_usage(error, "%s@gpu: this filter is libavfilter's, and runs on the CPU. Remove \"@gpu\".",
-                          model.filter.name);
+        return fail_usage(
+            error, "%s@gpu: this filter is libavfilter's, and runs on the CPU. Remove \"@gpu\".",
+            model.filter.name);
     (*added)->outlets->is_linked = model.is_drain;
     return 0;
 }
@@ -175,13 +177,15 @@ int graph_add_generated(FilterGraph *graph, const char *text, Vertex **vertex, F
     TRY(keep_spec(graph, text, &spec, error));
     TRY(lavfi_find_graph_pads(text, &pads, error));
     if (pads.input_count || !pads.output_count)
-        return fail_usage(error, "-f lavfi takes filters that need no input, such as testsrc2; not \"%s\".",
-                          text);
+        return fail_usage(
+            error, "-f lavfi takes filters that need no input, such as testsrc2; not \"%s\".",
+            text);
     return add_with_pads(graph, (Vertex){.filter = {"", (char *)text}}, &pads, vertex, error);
 }
 
 /* Labelled inlets come first, and a comma fills the rest from the outlets that have no label. */
-static int label_pads(Vertex *vertex, const GraphFilter *parsed, const Vertex *before, FlnError *error)
+static int label_pads(Vertex *vertex, const GraphFilter *parsed, const Vertex *before,
+                      FlnError *error)
 {
     if (parsed->inputs.count > vertex->inlet_count || parsed->outputs.count > vertex->outlet_count)
         return fail_usage(error, "%s has %d inputs and %d outputs, but more labels than that.",
@@ -212,7 +216,8 @@ static int add_text(FilterGraph *graph, const char *text, int first, FlnError *e
     GraphSpec *spec;
     TRY(keep_spec(graph, text, &spec, error));
     Vertex *vertex = NULL;
-    for (const GraphFilter *parsed = spec->filters; parsed < spec->filters + spec->count; parsed++) {
+    for (const GraphFilter *parsed = spec->filters; parsed < spec->filters + spec->count;
+         parsed++) {
         const Vertex *before = vertex;
         TRY(add_filter(graph, spec, parsed, &vertex, error));
         TRY(label_pads(vertex, parsed, before, error));
@@ -220,7 +225,8 @@ static int add_text(FilterGraph *graph, const char *text, int first, FlnError *e
     for (int i = first; i < graph->count; i++) {
         vertex = graph->vertices[i];
         for (Inlet *inlet = vertex->inlets; inlet < vertex->inlets + vertex->inlet_count; inlet++) {
-            Outlet *from = inlet->label && !inlet->from ? find_label(graph, first, inlet->label) : NULL;
+            Outlet *from =
+                inlet->label && !inlet->from ? find_label(graph, first, inlet->label) : NULL;
             /* In "[0]hflip[0]", the first label is the input's. */
             TRY(from && from->vertex != vertex ? inlet_connect(vertex, inlet, from, error) : 0);
         }
@@ -235,7 +241,8 @@ int graph_add_complex(FilterGraph *graph, const char *text, FlnError *error)
 
 static int add_linear(FilterGraph *graph, const ChainSpec *chain, Outlet **outlet, FlnError *error)
 {
-    for (const FilterSpec *filter = chain->filters; filter < chain->filters + chain->count; filter++) {
+    for (const FilterSpec *filter = chain->filters; filter < chain->filters + chain->count;
+         filter++) {
         Vertex *vertex;
         TRY(add_vertex(graph, (Vertex){VERTEX_VIDEO, *filter, .inlet_count = 1, .outlet_count = 1},
                        AVMEDIA_TYPE_VIDEO, &vertex, error));
@@ -293,10 +300,10 @@ static bool is_split(const Vertex *vertex)
 
 static bool does_the_same(const Vertex *a, const Vertex *b)
 {
-    return a->kind == VERTEX_VIDEO && b->kind == VERTEX_VIDEO && a->inlets->from == b->inlets->from &&
-           !strcmp(a->filter.name, b->filter.name) && !strcmp(a->filter.arguments, b->filter.arguments) &&
-           a->filter.pin == b->filter.pin && a->sws_flags == b->sws_flags && !a->is_drain &&
-           !b->is_drain;
+    return a->kind == VERTEX_VIDEO && b->kind == VERTEX_VIDEO &&
+           a->inlets->from == b->inlets->from && !strcmp(a->filter.name, b->filter.name) &&
+           !strcmp(a->filter.arguments, b->filter.arguments) && a->filter.pin == b->filter.pin &&
+           a->sws_flags == b->sws_flags && !a->is_drain && !b->is_drain;
 }
 
 typedef struct Sorting {

@@ -10,7 +10,8 @@ static int foresee_input(Input *input, FlnError *error)
     if (status == AVERROR_EOF)
         status = fail_no_frame(source, error);
     if (status >= 0)
-        input->reader->wires->foreseen.video = format_of_frame(frame, source->video.time_base, source->video.frame_rate);
+        input->reader->wires->foreseen.video =
+            format_of_frame(frame, source->video.time_base, source->video.frame_rate);
     av_frame_free(&frame);
     return status;
 }
@@ -33,7 +34,9 @@ int session_forecast(Session *session, FlnError *error)
         TRY(session->inputs[i]->source.video.codec ? foresee_input(session->inputs[i], error) : 0);
     for (int i = 0; i < session->set.count; i++) {
         Node *node = session->set.nodes[i];
-        TRY(as_chain_node(node) ? foresee_chain(as_chain_node(node), error) : node_is_mixer(node) ? mixer_foresee(node, error) : 0);
+        TRY(as_chain_node(node)   ? foresee_chain(as_chain_node(node), error)
+            : node_is_mixer(node) ? mixer_foresee(node, error)
+                                  : 0);
     }
     return 0;
 }

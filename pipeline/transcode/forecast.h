@@ -2,5 +2,6 @@
 
 #include "pipeline/transcode/session.h"
 
-/* For a session that will not run: reads each video's first frame, and sets `foreseen` on every wire. */
+/* For a session that will not run: reads each video's first frame, and sets `foreseen` on every
+ * wire. */
 int session_forecast(Session *session, FlnError *error);

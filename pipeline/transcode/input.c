@@ -57,7 +57,8 @@ void input_close(Input *input)
 /* A subtitle track never shows that it has passed the cut, so reading goes a little further. */
 static bool wants_packets(const Input *input)
 {
-    const int64_t passed = input->source.timeline.latest + input->source.shift - INTERLEAVING;
+    const int64_t passed =
+        FFMAX(input->source.timeline.latest, -ENDLESS) + input->source.shift - INTERLEAVING;
     for (int i = 0; i < input->track_count; i++) {
         const Track *track = input->tracks[i];
         if (passed - track->after.start <= track->muxer->end &&
@@ -157,7 +158,8 @@ static int carry_packets(Node *node, FlnError *error)
 {
     Input *input = ((InputNode *)node)->input;
     int status = 0;
-    for (AVPacket *packet; status >= 0 && (packet = queue_get(&input->packets)); av_packet_free(&packet)) {
+    for (AVPacket *packet; status >= 0 && (packet = queue_get(&input->packets));
+         av_packet_free(&packet)) {
         for (int i = 0; status >= 0 && i < input->track_count; i++) {
             Track *track = input->tracks[i];
             if (packet->stream_index != track->in->index || track->is_done)
@@ -167,8 +169,11 @@ static int carry_packets(Node *node, FlnError *error)
                 status = end_track(input, track, error);
         }
     }
-    for (int i = 0; status >= 0 && !node->set->stop && i < input->track_count; i++)
-        status = end_track(input, input->tracks[i], error);
+    /* Filtered sound may go on until another track's end stops it, so it comes last. */
+    for (int pass = 0; pass < 2; pass++)
+        for (int i = 0; status >= 0 && !node->set->stop && i < input->track_count; i++)
+            if (pass == (input->tracks[i]->encoder && track_flag(input->tracks[i], "filter")))
+                status = end_track(input, input->tracks[i], error);
     return status;
 }
 
@@ -190,13 +195,15 @@ static int add_nodes(Input *input, NodeSet *set, FlnError *error)
         return 0;
     InputNode *reader = node_add(set, (Node){ROLE_DECODE, read_input, end_packets, .wire_count = 1},
                                  sizeof *reader),
-              *carrier = node_add(set, (Node){ROLE_TRACKS, carry_packets, shut_packets}, sizeof *carrier);
+              *carrier =
+                  node_add(set, (Node){ROLE_TRACKS, carry_packets, shut_packets}, sizeof *carrier);
     if (!reader || !carrier)
         return fail_memory(error);
     reader->input = carrier->input = input;
     input->reader = &reader->node;
     input->carrier = &carrier->node;
-    input->packets = (Queue){&reader->node.actor, &carrier->node.actor, QUEUED_PACKETS, release_packet};
+    input->packets =
+        (Queue){&reader->node.actor, &carrier->node.actor, QUEUED_PACKETS, release_packet};
     return queue_open(&input->packets, error);
 }
 
@@ -208,7 +215,8 @@ int input_decode_video(Input *input, NodeSet *set, AVStream *stream, bool uses_n
     Gpu *gpu;
     if (uses_nvdec && (starter_get(set->starter, &gpu, error) < 0 ||
                        gpu_share_with_ffmpeg(gpu, &device, error) < 0))
-        log_notice(&set->log, "-hwaccel: the video is decoded in software, since NVDEC is out of reach: %s",
+        log_notice(&set->log,
+                   "-hwaccel: the video is decoded in software, since NVDEC is out of reach: %s",
                    error->message);
     const int status = source_decode(&input->source, stream, device, error);
     av_buffer_unref(&device);
@@ -223,7 +231,9 @@ int input_feed_track(Input *input, NodeSet *set, Track *track, FlnError *error)
 {
     TRY(add_nodes(input, set, error));
     track->outlet->writer = &input->carrier->actor;
-    return av_dynarray_add_nofree(&input->tracks, &input->track_count, track) < 0 ? fail_memory(error) : 0;
+    return av_dynarray_add_nofree(&input->tracks, &input->track_count, track) < 0
+               ? fail_memory(error)
+               : 0;
 }
 
 static int send_sound(Track *track, AVFrame *frame, FlnError *error)
@@ -244,9 +254,14 @@ int input_decode_sound(Input *input, NodeSet *set, AVStream *stream, Wire **wire
     }
     const Source *source = &input->source;
     tap->no_muxer.end = ENDLESS;
-    tap->track = (Track){&tap->no_muxer, &input->flags, &set->log, &set->stop, stream,
+    tap->track = (Track){&tap->no_muxer,
+                         &input->flags,
+                         &set->log,
+                         &set->stop,
+                         stream,
                          .before = cut_shifted(source->cut, source->shift),
-                         .after = {0, ENDLESS}, .is_cut_at_start = source->cut.start};
+                         .after = {0, ENDLESS},
+                         .is_cut_at_start = source->cut.start};
     if (!(tap->track.outlet = av_mallocz(sizeof *tap->track.outlet)))
         return fail_memory(error);
     TRY(input_feed_track(input, set, &tap->track, error));

@@ -1,5 +1,5 @@
-/* An input of a job, and its two nodes. One reads it and decodes its video. The other takes the rest
- * of its packets to their tracks, and decodes the sound that graphs read. */
+/* An input of a job, and its two nodes. One reads it and decodes its video. The other takes the
+ * rest of its packets to their tracks, and decodes the sound that graphs read. */
 #pragma once
 
 #include "decode/source.h"
@@ -15,7 +15,7 @@ typedef struct Input {
     Flags flags;
     bool is_generated; /* by -f lavfi, so that there is no source */
     Source source;
-    Footage footage;   /* if a chain needs to know it */
+    Footage footage;    /* if a chain needs to know it */
     FootageNeed looked; /* and how closely */
     bool has_footage;
     double read_rate; /* or 0 */

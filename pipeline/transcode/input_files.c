@@ -198,7 +198,8 @@ static int add_concatenated(FileSet *files, const char *list, const char *owner,
 int input_files_add(FileSet *files, const char *name, const char *owner, Flags *flags,
                     FlnError *error)
 {
-    if (flags->defaults.takes_protocol_names && access(name, F_OK) && av_strstart(name, "concat:", &name))
+    if (flags->defaults.takes_protocol_names && access(name, F_OK) &&
+        av_strstart(name, "concat:", &name))
         return add_concatenated(files, name, owner, error);
     TRY(file_set_add(files, &(FileUse){name, FILE_INPUT, owner}, error));
     if (is_standard_stream(name, STDIN_FILENO))

@@ -4,26 +4,6 @@
 
 #include <libavutil/avstring.h>
 
-#include "pipeline/transcode/command_line.h"
-#include "pipeline/transcode/respell.h"
-
-int job_parse(Job **parsed, int count, const char *const *arguments, const char *own, FlnError *error)
-{
-    const size_t room = (size_t)FFMAX(count, 0) + 1;
-    Job *job = *parsed = av_mallocz(sizeof *job);
-    if (!job || !(job->names = av_calloc(room, sizeof *job->names)) || !(job->inputs = av_calloc(room, sizeof *job->inputs)) ||
-        !(job->files = file_set_alloc()))
-        return fail_memory(error);
-    job->arguments = arguments;
-    job->argument_count = count;
-    job->settings = settings_default();
-    TRY(parse_command_line(job, own, error));
-    job->input_flags.defaults = job->output_flags.defaults = job->defaults;
-    TRY(job_respell(job, error));
-    job->input = job->inputs[0];
-    return 0;
-}
-
 void job_free(Job **job)
 {
     if (!*job)
@@ -39,8 +19,10 @@ void job_free(Job **job)
 static void add_flags(Flags *to, const Flags *from, int file, const char *names)
 {
     to->defaults = from->defaults;
-    for (const Flag *flag = from->items; flag < from->items + from->count && to->count < MAX_FLAGS; flag++)
-        if ((file == ALL_FILES || flag->file == ALL_FILES || flag->file == file) && av_match_name(flag->name, names))
+    for (const Flag *flag = from->items; flag < from->items + from->count && to->count < MAX_FLAGS;
+         flag++)
+        if ((file == ALL_FILES || flag->file == ALL_FILES || flag->file == file) &&
+            av_match_name(flag->name, names))
             to->items[to->count++] = *flag;
 }
 

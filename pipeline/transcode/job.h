@@ -25,9 +25,6 @@ typedef struct Job {
     bool has_files; /* job_add_files() has been called */
 } Job;
 
-/* `own` lists the caller's options, as in "json,report=" where = means that a value follows; NULL is
- * those of a transcode. It may claim names of Settings too. Free the job even after a failure. */
-int job_parse(Job **job, int count, const char *const *arguments, const char *own, FlnError *error);
 void job_free(Job **job);
 
 static inline const char *job_name(const Job *job, int index)

@@ -126,7 +126,8 @@ static int add_flag(Job *job, const Flag *flag, int *filters, FlnError *error)
     if (av_match_name(flag->name, "filter,filter_complex"))
         return add_graph(job, flag->value, filters, error);
     if (!strcmp(flag->name, "attach"))
-        return file_set_add(job->files, &(FileUse){flag->value, FILE_INPUT, "an attachment"}, error);
+        return file_set_add(job->files, &(FileUse){flag->value, FILE_INPUT, "an attachment"},
+                            error);
     if (av_match_name(flag->name, "x264-params,x264opts,x265-params"))
         return add_encoder_files(job, flag, error);
     if (!strcmp(flag->name, "x265-stats"))
@@ -142,8 +143,11 @@ static int add_input(Job *job, int index, int *filters, FlnError *error)
     Flags flags;
     job_input_flags(job, index, &flags);
     const char *format = flags_get(&flags, "f", NULL, NULL);
-    return format && !strcmp(format, "lavfi") ? add_graph(job, job->inputs[index], filters, error)
-               : input_files_add(job->files, job->inputs[index], job->input_count > 1 ? "one of the inputs" : "the input itself", &flags, error);
+    return format && !strcmp(format, "lavfi")
+               ? add_graph(job, job->inputs[index], filters, error)
+               : input_files_add(job->files, job->inputs[index],
+                                 job->input_count > 1 ? "one of the inputs" : "the input itself",
+                                 &flags, error);
 }
 
 int job_add_files(Job *job, FlnError *error)

@@ -71,12 +71,14 @@ static int describe_outputs(const Node *node, const MixerGraph *graph, const Wir
             TRY(sound_read_sink(sink, &outputs[i].sound, error));
             continue;
         }
-        const AVFrame like = {.width = av_buffersink_get_w(sink), .height = av_buffersink_get_h(sink),
+        const AVFrame like = {.width = av_buffersink_get_w(sink),
+                              .height = av_buffersink_get_h(sink),
                               .format = av_buffersink_get_format(sink),
                               .sample_aspect_ratio = av_buffersink_get_sample_aspect_ratio(sink)};
         const AVRational rate = av_buffersink_get_frame_rate(sink);
-        outputs[i].video = format_of_frame(&like, av_buffersink_get_time_base(sink),
-                                           rate.num > 0 && rate.den > 0 ? rate : highest_rate(node, inputs));
+        outputs[i].video =
+            format_of_frame(&like, av_buffersink_get_time_base(sink),
+                            rate.num > 0 && rate.den > 0 ? rate : highest_rate(node, inputs));
     }
     return 0;
 }
@@ -130,9 +132,11 @@ static int take_first_frames(Mixer *mixer, FlnError *error)
             return fail(error, mixer->node.set->stop ? AVERROR_EXIT : AVERROR_INVALIDDATA,
                         "input %d of %.200s has no frame.", i + 1, mixer->text);
         if (port->wire->type == AVMEDIA_TYPE_VIDEO)
-            mixer->formats[i].video = format_of_frame(frame, frame->time_base, port->wire->frame_rate);
+            mixer->formats[i].video =
+                format_of_frame(frame, frame->time_base, port->wire->frame_rate);
         else
-            mixer->formats[i].sound = sound_format(frame->format, frame->sample_rate, &frame->ch_layout);
+            mixer->formats[i].sound =
+                sound_format(frame->format, frame->sample_rate, &frame->ch_layout);
     }
     return 0;
 }
@@ -149,18 +153,20 @@ static int describe_wires(Mixer *mixer, FlnError *error)
                           *in = &mixer->formats[main].video;
         node->wires[i].frame_rate = out->frame_rate;
         node->wires[i].source = main < node->port_count ? node->ports[main].wire->source : *out;
-        if (main < node->port_count && pix_fmt_is_native(in->pix_fmt) && pix_fmt_is_native(out->pix_fmt) &&
-            node->wire_count == 1 && (out->depth < in->depth || out->shift_y > in->shift_y))
+        if (main < node->port_count && pix_fmt_is_native(in->pix_fmt) &&
+            pix_fmt_is_native(out->pix_fmt) && node->wire_count == 1 &&
+            (out->depth < in->depth || out->shift_y > in->shift_y))
             TRY(log_loss(&node->set->log, error, "%.*s converts %s to %s, which loses detail.",
-                         (int)strcspn(mixer->text, "=,"), mixer->text, av_get_pix_fmt_name(in->pix_fmt),
-                         av_get_pix_fmt_name(out->pix_fmt)));
+                         (int)strcspn(mixer->text, "=,"), mixer->text,
+                         av_get_pix_fmt_name(in->pix_fmt), av_get_pix_fmt_name(out->pix_fmt)));
     }
     return 0;
 }
 
 static int check_filtered(const Mixer *mixer, int status, FlnError *error)
 {
-    return status < 0 ? fail(error, status, "%.200s failed: %s.", mixer->text, av_err2str(status)) : 0;
+    return status < 0 ? fail(error, status, "%.200s failed: %s.", mixer->text, av_err2str(status))
+                      : 0;
 }
 
 /* Owns the frame; NULL is the input's end. */
@@ -179,6 +185,7 @@ static int push(Mixer *mixer, int index, AVFrame *frame, FlnError *error)
             frame->pts = source->end;
         source->end = av_sat_add64(frame->pts, length);
         source->time = to_microseconds(frame->pts, frame->time_base);
+        frame_leave_alpha_unsaid(frame);
         if (length)
             status = av_buffersrc_add_frame_flags(source->filter, frame, AV_BUFFERSRC_FLAG_PUSH);
     } else {
@@ -203,7 +210,8 @@ static int feed(Mixer *mixer, FlnError *error)
     for (int i = 0; i < mixer->node.port_count; i++) {
         const unsigned asked = av_buffersrc_get_nb_failed_requests(sources[i].filter);
         if (sources[i].has_ended ||
-            (best >= 0 && (asked < most || (asked == most && sources[i].time >= sources[best].time))))
+            (best >= 0 &&
+             (asked < most || (asked == most && sources[i].time >= sources[best].time))))
             continue;
         best = i;
         most = asked;
@@ -231,15 +239,19 @@ static int pass_on(Mixer *mixer, int index, int flags, FlnError *error)
     End *sink = &mixer->running.sinks[index];
     Wire *wire = &mixer->node.wires[index];
     AVFrame *frame = av_frame_alloc();
-    int status = frame ? av_buffersink_get_frame_flags(sink->filter, frame, flags) : AVERROR(ENOMEM);
+    int status =
+        frame ? av_buffersink_get_frame_flags(sink->filter, frame, flags) : AVERROR(ENOMEM);
     if (status < 0) {
         av_frame_free(&frame);
         if (status == AVERROR_EOF && !sink->has_ended)
             TRY(end_output(mixer, index, error));
-        return status == AVERROR(EAGAIN) || status == AVERROR_EOF ? 0 : check_filtered(mixer, status, error);
+        return status == AVERROR(EAGAIN) || status == AVERROR_EOF
+                   ? 0
+                   : check_filtered(mixer, status, error);
     }
     const AVRational base = av_buffersink_get_time_base(sink->filter);
-    frame->time_base = wire->type == AVMEDIA_TYPE_AUDIO ? (AVRational){1, frame->sample_rate} : base;
+    frame->time_base =
+        wire->type == AVMEDIA_TYPE_AUDIO ? (AVRational){1, frame->sample_rate} : base;
     if (frame->pts != AV_NOPTS_VALUE) {
         sink->time = to_microseconds(frame->pts, base);
         frame->pts = av_rescale_q(frame->pts, base, frame->time_base);
@@ -276,7 +288,8 @@ static int mix(Node *node, FlnError *error)
         TRY(push(mixer, i, frame, error));
     }
     for (int next; !node->set->stop && (next = next_output(mixer)) >= 0;) {
-        if (!node->port_count && mixer->running.sinks[next].has_frames && nodes_should_finish(node->set))
+        if (!node->port_count && mixer->running.sinks[next].has_frames &&
+            nodes_should_finish(node->set))
             break;
         int moved = pass_on(mixer, next, 0, error);
         TRY(moved);
@@ -306,7 +319,8 @@ int mixer_add(NodeSet *set, const char *text, const char *sws_flags, int inputs,
               Node **node, FlnError *error)
 {
     Mixer *mixer = node_add(
-        set, (Node){ROLE_CHAIN, mix, NULL, close_mixer, .port_count = inputs, .wire_count = outputs},
+        set,
+        (Node){ROLE_CHAIN, mix, NULL, close_mixer, .port_count = inputs, .wire_count = outputs},
         sizeof *mixer);
     if (!mixer || !(mixer->text = av_strdup(text)) ||
         !(mixer->sws_options = av_asprintf("flags=%s", sws_flags ? sws_flags : "bicubic")) ||

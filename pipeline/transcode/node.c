@@ -27,8 +27,11 @@ void *node_add(NodeSet *set, Node model, size_t size)
 
 int port_connect(Port *port, Wire *wire, FlnError *error)
 {
-    *port = (Port){wire, wire->ports, port->consumer,
-                   {&wire->producer->actor, &port->consumer->actor, wire->capacity, queue_release_frame}};
+    *port = (Port){
+        wire,
+        wire->ports,
+        port->consumer,
+        {&wire->producer->actor, &port->consumer->actor, wire->capacity, queue_release_frame}};
     wire->ports = port;
     return queue_open(&port->queue, error);
 }

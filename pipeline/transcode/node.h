@@ -1,8 +1,8 @@
 /* A running job is nodes, each with a thread, that send frames to each other along wires. */
 #pragma once
 
-#include "base/flow.h"
 #include "base/dry_run.h"
+#include "base/flow.h"
 #include "base/format.h"
 #include "encode/sound_graph.h"
 #include "pipeline/engine/gpu/starter.h"
@@ -41,11 +41,11 @@ typedef struct Wire {
     Port *ports;
     size_t capacity;       /* of each port's queue */
     double likely_seconds; /* or 0 */
-    bool is_drained; /* its frames are wanted, though it has no port */
+    bool is_drained;       /* its frames are wanted, though it has no port */
     /* Of video. The producer sets these before its first frame. */
     AVRational frame_rate;
-    VideoFormat source; /* of the frames before any filter */
-    bool is_on_gpu;     /* as our own planar frames */
+    VideoFormat source;  /* of the frames before any filter */
+    bool is_on_gpu;      /* as our own planar frames */
     WireFormat foreseen; /* for a plan: see forecast.h */
 } Wire;
 
@@ -60,7 +60,8 @@ struct Port {
 struct Node {
     Role role;
     int (*run)(Node *node, FlnError *error);
-    /* Both are optional. finish() follows run() on its thread, once any failure has stopped the job. */
+    /* Both are optional. finish() follows run() on its thread, once any failure has stopped the
+     * job. */
     void (*finish)(Node *node);
     void (*close)(Node *node);
 
@@ -73,8 +74,8 @@ struct Node {
     int64_t busy_ns;
 };
 
-/* A zeroed node of `size` bytes that begins with `model`, with as many ports and wires as that says.
- * The set owns it. NULL if out of memory. */
+/* A zeroed node of `size` bytes that begins with `model`, with as many ports and wires as that
+ * says. The set owns it. NULL if out of memory. */
 void *node_add(NodeSet *set, Node model, size_t size);
 int port_connect(Port *port, Wire *wire, FlnError *error);
 /* Shuts its ports and ends its wires. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
 
 #include "pipeline/transcode/encoder_node.h"
@@ -11,7 +12,8 @@
 static int open_again(Session *session, Input **input, AVStream **stream, FlnError *error)
 {
     if (!demuxer_can_reopen(&(*input)->source.demuxer))
-        return fail_usage(error, "only one video of %s can be filtered or encoded, since it is no file.",
+        return fail_usage(error,
+                          "only one video of %s can be filtered or encoded, since it is no file.",
                           (*input)->source.demuxer.name);
     Input *again = av_mallocz(sizeof *again);
     if (!again || av_dynarray_add_nofree(&session->inputs, &session->input_count, again) < 0) {
@@ -38,8 +40,8 @@ static int add_stream(Session *session, Vertex *vertex, FlnError *error)
     TRY(input->source.video.codec ? open_again(session, &input, &stream, error) : 0);
     const int nvdec = flags_want_nvdec(&input->flags, error);
     TRY(nvdec);
-    return input_decode_video(input, &session->set, stream, nvdec && !session->set.is_only_planned, wire,
-                              error);
+    return input_decode_video(input, &session->set, stream, nvdec && !session->set.is_only_planned,
+                              wire, error);
 }
 
 /* Whose decoder's frames these are, with no filter since; or NULL. */
@@ -59,7 +61,9 @@ static int add_chain(Session *session, Wire *from, Outlet *outlet, FlnError *err
     TRY(chain_node_add(&session->set, from, &chain, error));
     chain->input = input_behind(session, from);
     outlet->wire = chain->node.wires;
-    return av_dynarray_add_nofree(&session->chains, &session->chain_count, chain) < 0 ? fail_memory(error) : 0;
+    return av_dynarray_add_nofree(&session->chains, &session->chain_count, chain) < 0
+               ? fail_memory(error)
+               : 0;
 }
 
 /* The chain that ends at this outlet, if nothing else takes its frames. Otherwise a new one. */
@@ -74,11 +78,25 @@ static int chain_after(Session *session, const Outlet *from, ChainNode **chain, 
     return 0;
 }
 
+/* FFmpeg's scale makes RGB itself for a filter that needs it, which keeps more of the colour. A
+ * palette shows the least difference. */
+static bool scales_for_palette(const Session *session, const Vertex *vertex)
+{
+    const Outlet *outlet = vertex->outlets;
+    const char *next = outlet->taker ? outlet->taker->filter.name : NULL;
+    return session->set.job->defaults.converts_with_swscale &&
+           !strcmp(vertex->filter.name, "scale") && next &&
+           (!strcmp(next, "paletteuse") ||
+            (!strcmp(next, "palettegen") && outlet->taker_count > 1));
+}
+
 static int add_video_filter(Session *session, Vertex *vertex, FlnError *error)
 {
     ChainNode *chain;
     TRY(chain_after(session, vertex->inlets->from, &chain, error));
     chain->spec.filters[chain->spec.count++] = vertex->filter;
+    if (scales_for_palette(session, vertex))
+        av_strlcpy(chain->implied, "format=bgra,", sizeof chain->implied);
     chain->sws_flags = vertex->sws_flags ? vertex->sws_flags : session->set.job->sws_flags;
     vertex->outlets->wire = chain->node.wires;
     return 0;
@@ -101,7 +119,8 @@ static int describe_filter(AVBPrint *text, const FilterSpec *filter, DryRun dry_
         av_bprintf(text, "%s", filter->arguments);
         return 0;
     }
-    char *arguments = dry_run ? dry_run_arguments(filter->name, filter->arguments) : av_strdup(filter->arguments);
+    char *arguments =
+        dry_run ? dry_run_arguments(filter->name, filter->arguments) : av_strdup(filter->arguments);
     if (!arguments)
         return AVERROR(ENOMEM);
     av_bprintf(text, "%s%s%s", text->len ? "," : "", filter->name, *arguments ? "=" : "");
@@ -123,7 +142,8 @@ static int add_mixer(Session *session, Vertex *first, FlnError *error)
     }
     Node *node = NULL;
     status = status >= 0 && av_bprint_is_complete(&text)
-                 ? mixer_add(&session->set, text.str, first->sws_flags ? first->sws_flags : session->set.job->sws_flags,
+                 ? mixer_add(&session->set, text.str,
+                             first->sws_flags ? first->sws_flags : session->set.job->sws_flags,
                              first->inlet_count, last->outlet_count, &node, error)
                  : fail_memory(error);
     av_bprint_finalize(&text, NULL);
@@ -154,8 +174,9 @@ static int add_track(Session *session, const Vertex *vertex, FlnError *error)
         chain->track = track;
         wire = chain->node.wires;
         why_empty = session->part.is_asked ? "this part's span has none. Use fewer parts"
-                    : chain->input && chain->input->source.cut.start ? "the cut or the filters leave none"
-                                                                     : NULL;
+                    : chain->input && chain->input->source.cut.start
+                        ? "the cut or the filters leave none"
+                        : NULL;
     }
     Node *node;
     TRY(encoder_node_add(&session->set, track, wire, why_empty, &node, error));

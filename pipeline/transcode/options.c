@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#define HEADING(text)                    {.help = (text)},
-#define OPTION(name, value, side, help)  {name, value, SIDE_##side, help},
-#define IDLE(name, value)                {name, value, SIDE_IDLE},
+#define HEADING(text)                   {.help = (text)},
+#define OPTION(name, value, side, help) {name, value, SIDE_##side, help},
+#define IDLE(name, value)               {name, value, SIDE_IDLE},
 #define ALIAS(name, means, specifier)
 static const KnownOption options[] = {
 #include "pipeline/transcode/options.def"

@@ -23,7 +23,8 @@ typedef struct KnownOption {
     const char *help;
 } KnownOption;
 
-/* Follows an alias, and then sets any specifier that it implies. NULL if there is no such option. */
+/* Follows an alias, and then sets any specifier that it implies. NULL if there is no such option.
+ */
 const KnownOption *option_find(const char *name, bool has_two_dashes, const char **specifier);
 void options_offer(Nearest *nearest, Side first, Side last);
 void options_print(FILE *file);

@@ -18,14 +18,18 @@ int part_begin(Part *part, const char *text, Job *job, FlnError *error)
 {
     *part = (Part){text, .span = {-ENDLESS, ENDLESS}};
     TRY(parse_part(text, &part->index, &part->count, error));
-    static const char *const counting[] = {"frames", "r", "fps_mode", "fpsmax", "target", "fs", "pass", "force_key_frames", "stream_loop", "copyts", "itsoffset"};
+    static const char *const counting[] = {"frames",      "r",      "fps_mode", "fpsmax",
+                                           "target",      "fs",     "pass",     "force_key_frames",
+                                           "stream_loop", "copyts", "itsoffset"};
     for (int i = 0; text && i < COUNT_OF(counting); i++)
         if (flags_get(&job->output_flags, counting[i], NULL, NULL) ||
             flags_get(&job->input_flags, counting[i], NULL, NULL))
-            return fail_usage(error,
-                              "--part cannot be used with -%s, which counts from the start.",
+            return fail_usage(error, "--part cannot be used with -%s, which counts from the start.",
                               counting[i]);
-    return text && job->defaults.fits_frame_rate ? fail_usage(error, "--part cannot be used with --like-ffmpeg, which counts frames from the start.") : 0;
+    return text && job->defaults.fits_frame_rate
+               ? fail_usage(error, "--part cannot be used with --like-ffmpeg, which counts frames "
+                                   "from the start.")
+               : 0;
 }
 
 static void hash_text(struct AVMD5 *hash, const char *text)
@@ -38,7 +42,8 @@ static void hash_flags(struct AVMD5 *hash, const Flags *flags)
 {
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
         if (av_match_name(flag->name,
-                          "y,n,v,progress,hide_banner,nostdin,stats,nostats,threads,hwaccel,hwaccel_device,init_hw_device,stats_period,re,readrate"))
+                          "y,n,v,progress,hide_banner,nostdin,stats,nostats,threads,hwaccel,"
+                          "hwaccel_device,init_hw_device,stats_period,re,readrate"))
             continue;
         hash_text(hash, flag->name);
         hash_text(hash, flag->specifier);

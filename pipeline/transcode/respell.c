@@ -35,8 +35,8 @@ static int choose_device(Job *job, const char *text, FlnError *error)
     char number[16];
     const char *colon = strchr(text, ':');
     if (strcspn(text, "=:") != strlen("cuda") || !av_strstart(text, "cuda", NULL))
-        return fail_usage(error, "-init_hw_device takes only a CUDA device, as in cuda=gpu:0; not \"%s\".",
-                          text);
+        return fail_usage(
+            error, "-init_hw_device takes only a CUDA device, as in cuda=gpu:0; not \"%s\".", text);
     if (!colon)
         return 0;
     av_strlcpy(number, colon + 1, FFMIN(sizeof number, strcspn(colon, ",")));
@@ -47,6 +47,12 @@ static int respell_output(Job *job, Flag *flag, FlnError *error)
 {
     if (av_match_name(flag->name, "filter_script,filter_complex_script"))
         return read_script(job, flag, error);
+    if (!strcmp(flag->name, "bitexact")) {
+        TRY(flags_add(&job->output_flags,
+                      &(Flag){"flags", "", "+bitexact", false, true, flag->file}, error));
+        return flags_add(&job->output_flags,
+                         &(Flag){"fflags", "", "+bitexact", false, true, flag->file}, error);
+    }
     if (!strcmp(flag->name, "init_hw_device"))
         return choose_device(job, flag->value, error);
     if (!strcmp(flag->name, "sws_flags") && (flag->file == ALL_FILES || job->name_count == 1))
@@ -77,12 +83,14 @@ static int respell_input(Job *job, Flag *flag, FlnError *error)
     /* A name would be one from -init_hw_device, which has chosen the GPU. */
     if (!strcmp(flag->name, "hwaccel_device") && av_isdigit(*flag->value))
         return parse_int("-hwaccel_device", flag->value, 0, 255, &job->settings.gpu, error);
-    if (strcmp(flag->name, "c") != 0 || !strstr(flag->value, "_cuvid") || !replaces_cuvid(job, flag))
+    if (strcmp(flag->name, "c") != 0 || !strstr(flag->value, "_cuvid") ||
+        !replaces_cuvid(job, flag))
         return 0;
     rename_flag(flag, "hwaccel", "cuda");
     Flags *flags = &job->input_flags;
     for (Flag *other = flags->items; other < flags->items + flags->count; other++)
-        other->is_ours |= other->file == flag->file && av_match_name(other->name, "resize,surfaces");
+        other->is_ours |=
+            other->file == flag->file && av_match_name(other->name, "resize,surfaces");
     return 0;
 }
 
@@ -158,7 +166,9 @@ static int standard_of(const char **target, AVRational rate)
         if (av_strstart(*target, prefixes[i], target))
             return i;
     const long thousandths = rate.den ? lrint(1000 * av_q2d(rate)) : 0;
-    return thousandths == 25000 ? PAL : thousandths == 29970 || thousandths == 23976 ? NTSC : STANDARDS;
+    return thousandths == 25000                           ? PAL
+           : thousandths == 29970 || thousandths == 23976 ? NTSC
+                                                          : STANDARDS;
 }
 
 int flags_expand_target(Flags *flags, AVRational rate, FlnError *error)
@@ -173,11 +183,14 @@ int flags_expand_target(Flags *flags, AVRational rate, FlnError *error)
                           "not \"%s\".",
                           given);
     /* In front, so that the user's own options win. */
-    for (const Requirement *each = requirements; each < requirements + COUNT_OF(requirements); each++) {
+    for (const Requirement *each = requirements; each < requirements + COUNT_OF(requirements);
+         each++) {
         if (!av_match_name(target, each->targets))
             continue;
-        Flag flag = {.specifier = each->specifier, each->values[each->values[1] ? standard : 0],
-                     av_match_name(each->name, "r,f,s,pix_fmt,c,ar,ac,muxpreload"), true};
+        Flag flag = {.specifier = each->specifier,
+                     each->values[each->values[1] ? standard : 0],
+                     av_match_name(each->name, "r,f,s,pix_fmt,c,ar,ac,muxpreload"),
+                     true};
         av_strlcpy(flag.name, each->name, sizeof flag.name);
         TRY(flags_add(flags, &flag, error));
         memmove(flags->items + 1, flags->items, (size_t)(flags->count - 1) * sizeof flag);

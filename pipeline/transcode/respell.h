@@ -3,7 +3,9 @@
 
 #include "pipeline/transcode/job.h"
 
-/* -timecode, scripts, the choice of a GPU, the cuvid decoders, and file: before a name. */
+/* -timecode, -bitexact, scripts, the choice of a GPU, the cuvid decoders, and file: before a name.
+ */
 int job_respell(Job *job, FlnError *error);
-/* -target, in the flags of one output. `rate` is the input's, for a target that names no standard. */
+/* -target, in the flags of one output. `rate` is the input's, for a target that names no standard.
+ */
 int flags_expand_target(Flags *flags, AVRational rate, FlnError *error);

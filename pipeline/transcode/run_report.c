@@ -32,7 +32,8 @@ static int share_trace(Session *session, Trace *trace, FlnError *error)
     }
     for (int i = 0; i < session->chain_count; i++) {
         ChainNode *chain = session->chains[i];
-        Trace *own = chain_timings(chain->chain)->trace = i ? trace_add_process(trace, "chain", i) : trace;
+        Trace *own = chain_timings(chain->chain)->trace =
+            i ? trace_add_process(trace, "chain", i) : trace;
         if (!own)
             return fail_memory(error);
         if (chain->track)
@@ -59,8 +60,8 @@ int run_report_prepare(Session *session, RunFacts *facts, FlnError *error)
 
 /* These give NULL if out of memory. */
 
-/* "chains", and what they amount to: the letters and switches of all, and the plan of the first that
- * has filters. */
+/* "chains", and what they amount to: the letters and switches of all, and the plan of the first
+ * that has filters. */
 static json_t *describe_chains(const Session *session)
 {
     json_t *chains = json_array(), *switches = json_array(), *main = json_null(), *change;
@@ -74,12 +75,15 @@ static json_t *describe_chains(const Session *session)
             main = json_incref(plan);
         }
         av_bprintf(&letters, "%s", json_text_at(plan, "placement"));
-        chains = json_plus(chains, json_pack("{s:o,s:o}", "filters", chain_node_text(node), "plan", plan));
+        chains = json_plus(chains,
+                           json_pack("{s:o,s:o}", "filters", chain_node_text(node), "plan", plan));
         size_t index;
         json_array_foreach(chain_switches(node->chain), index, change)
             switches = json_plus(switches, json_with(json_copy(change), "chain", json_integer(i)));
     }
-    json_t *described = json_pack("{s:s,s:o,s:o,s:o}", "placement", av_bprint_is_complete(&letters) ? letters.str : NULL, "plan", main, "switches", switches, "chains", chains);
+    json_t *described = json_pack("{s:s,s:o,s:o,s:o}", "placement",
+                                  av_bprint_is_complete(&letters) ? letters.str : NULL, "plan",
+                                  main, "switches", switches, "chains", chains);
     av_bprint_finalize(&letters, NULL);
     return described;
 }
@@ -88,10 +92,14 @@ static json_t *describe_files(const Session *session)
 {
     json_t *inputs = json_array(), *outputs = json_array();
     for (int i = 0; i < session->input_count; i++)
-        inputs = json_plus(inputs, json_pack("{s:o,s:I}", "name", json_text(session->inputs[i]->name), "frames", (json_int_t)session->inputs[i]->source.frames));
+        inputs =
+            json_plus(inputs, json_pack("{s:o,s:I}", "name", json_text(session->inputs[i]->name),
+                                        "frames", (json_int_t)session->inputs[i]->source.frames));
     for (int i = 0; i < session->output_count; i++) {
         const Output *output = &session->outputs[i].output;
-        outputs = json_plus(outputs, json_pack("{s:o,s:I}", "name", json_text(output->request.name), "frames", (json_int_t)(output->video ? output->video->frames : 0)));
+        outputs = json_plus(
+            outputs, json_pack("{s:o,s:I}", "name", json_text(output->request.name), "frames",
+                               (json_int_t)(output->video ? output->video->frames : 0)));
     }
     return json_pack("{s:o,s:o}", "inputs", inputs, "outputs", outputs);
 }
@@ -115,8 +123,10 @@ static json_t *describe_time(const Session *session)
     Timings timings = {0};
     for (int i = 0; i < session->chain_count; i++)
         timings_add(&timings, chain_timings(session->chains[i]->chain), i);
-    json_t *time = json_merged(json_pack("{s:o,s:s}", "busy", busy, "bottleneck", roles[slowest]), timings_json(&timings, 1));
-    json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(sum[ROLE_DECODE]), "encode", seconds_of(sum[ROLE_ENCODE]));
+    json_t *time = json_merged(json_pack("{s:o,s:s}", "busy", busy, "bottleneck", roles[slowest]),
+                               timings_json(&timings, 1));
+    json_t *codecs = json_pack("{s:f,s:f}", "decode", seconds_of(sum[ROLE_DECODE]), "encode",
+                               seconds_of(sum[ROLE_ENCODE]));
     return json_with(time, "split", json_merged(json_copy(json_object_get(time, "split")), codecs));
 }
 
@@ -129,13 +139,18 @@ static json_t *summarise(const Session *session, const RunFacts *facts)
     for (int i = 0; i < session->input_count; i++)
         decoded = FFMAX(decoded, session->inputs[i]->source.frames);
     decoded = decoded ? decoded : frames;
-    json_t *report = json_pack("{s:s,s:o,s:o,s:b,s:I,s:I,s:f,s:f}", "kind", "report", "input", json_text(session->input_count ? session->inputs[0]->name : ""), "output",
-        json_text(session->outputs->output.request.name), "already_done", facts->was_finished, "frames_in", (json_int_t)decoded, "frames", (json_int_t)frames, "seconds", seconds, "fps", (double)decoded / seconds);
+    json_t *report =
+        json_pack("{s:s,s:o,s:o,s:b,s:I,s:I,s:f,s:f}", "kind", "report", "input",
+                  json_text(session->input_count ? session->inputs[0]->name : ""), "output",
+                  json_text(session->outputs->output.request.name), "already_done",
+                  facts->was_finished, "frames_in", (json_int_t)decoded, "frames",
+                  (json_int_t)frames, "seconds", seconds, "fps", (double)decoded / seconds);
     report = json_merged(json_merged(json_document(), report), describe_files(session));
     return json_merged(json_merged(report, describe_chains(session)), describe_time(session));
 }
 
-int run_report_describe(const Session *session, const RunFacts *facts, json_t **summary, FlnError *error)
+int run_report_describe(const Session *session, const RunFacts *facts, json_t **summary,
+                        FlnError *error)
 {
     for (int i = 0; i < session->chain_count; i++)
         TRY(metrics_flush(chain_metrics(session->chains[i]->chain), error));

@@ -41,7 +41,8 @@ static int name_output(Session *session, SessionOutput *each, int index, FlnErro
     const char *name = request->output ? request->output : job_name(session->set.job, index);
     if (request->folder)
         name = av_asprintf("%s/%d-%s", request->folder, index, path_leaf(name));
-    each->output.request.name = request->folder ? texts_keep(&session->set.texts, (char *)name) : name;
+    each->output.request.name =
+        request->folder ? texts_keep(&session->set.texts, (char *)name) : name;
     return each->output.request.name ? 0 : fail_memory(error);
 }
 
@@ -50,8 +51,8 @@ static int open_output(Session *session, SessionOutput *each, FlnError *error)
     Muxer *muxer = &each->output.muxer;
     TRY(output_open(&each->output, error));
     for (const SessionOutput *other = session->outputs; other < each; other++)
-        if (!strcmp(other->output.request.name, each->output.request.name) && !muxer_is(muxer, "null") &&
-            !muxer_is(&other->output.muxer, "null"))
+        if (!strcmp(other->output.request.name, each->output.request.name) &&
+            !muxer_is(muxer, "null") && !muxer_is(&other->output.muxer, "null"))
             return fail_usage(error, "%s is named as two outputs.", muxer->destination.name);
     muxer->destination.on_member = session->request.on_member;
     return destination_claim(&muxer->destination, muxer->container, session->set.job->files, error);
@@ -74,7 +75,10 @@ static int add_outputs(Session *session, FlnError *error)
         const int index = session->output_count++;
         SessionOutput *each = &session->outputs[index];
         job_output_flags(job, request->output ? ALL_FILES : index, &each->flags);
-        each->output.request = (OutputRequest){NULL, &each->flags, &session->set.log, &session->set.stop,
+        each->output.request = (OutputRequest){NULL,
+                                               &each->flags,
+                                               &session->set.log,
+                                               &session->set.stop,
                                                .is_video_only = session->part.index > 1,
                                                .dry_run = request->dry_run};
         TRY(name_output(session, each, index, error));
@@ -90,7 +94,8 @@ static int check_chain(Session *session, const char *text, FlnError *error)
     Settings settings = session->set.job->settings;
     bool demands_gpu = false;
     if (settings_place_is_letters(&settings))
-        av_strlcpy(settings.place, strchr(settings.place, 'g') ? "gpu" : "cpu", sizeof settings.place);
+        av_strlcpy(settings.place, strchr(settings.place, 'g') ? "gpu" : "cpu",
+                   sizeof settings.place);
     int status = spec_parse(&spec, text, error);
     if (status >= 0)
         status = route_check_spec(&spec, NULL, error);
@@ -111,16 +116,18 @@ int session_create(Session **created, const SessionRequest *request, FlnError *e
     session->request = *request;
     session->stats_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     session->own_starter = starter_for(job->settings.gpu);
-    session->set = (NodeSet){job,
-                             {request->callbacks ? *request->callbacks : (FlnCallbacks){0}, job_own(job, "strict")},
-                             request->starter ? request->starter : &session->own_starter,
-                             request->dry_run,
-                             request->is_only_planned,
-                             .finishes = request->finishes,
-                             .flow = FLOW_INIT};
+    session->set = (NodeSet){
+        job,
+        {request->callbacks ? *request->callbacks : (FlnCallbacks){0}, job_own(job, "strict")},
+        request->starter ? request->starter : &session->own_starter,
+        request->dry_run,
+        request->is_only_planned,
+        .finishes = request->finishes,
+        .flow = FLOW_INIT};
     TRY(job_add_files(job, error));
     if (job->trailing)
-        log_warning(&session->set.log, "-%s comes after the last output, and is ignored.", job->trailing);
+        log_warning(&session->set.log, "-%s comes after the last output, and is ignored.",
+                    job->trailing);
     TRY(job_switches(job, &session->switches, &session->switch_count, error));
     const Flags *flags = &job->output_flags;
     for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
@@ -149,7 +156,8 @@ static AVRational first_frame_rate(const Session *session)
 static int plan_outputs(Session *session, FlnError *error)
 {
     int tracks = 0;
-    for (SessionOutput *each = session->outputs; each < session->outputs + session->output_count; each++) {
+    for (SessionOutput *each = session->outputs; each < session->outputs + session->output_count;
+         each++) {
         Output *output = &each->output;
         if (opens_late(session, each)) {
             TRY(flags_expand_target(&each->flags, first_frame_rate(session), error));
@@ -166,8 +174,8 @@ static int plan_outputs(Session *session, FlnError *error)
 static int check_letters(const char *option, const char *place, int stages, FlnError *error)
 {
     return !place[strspn(place, "cg")] && strlen(place) != (size_t)stages
-               ? fail_usage(error, "%s %s has %zu letters, but the job has %d stages.", option, place,
-                            strlen(place), stages)
+               ? fail_usage(error, "%s %s has %zu letters, but the job has %d stages.", option,
+                            place, strlen(place), stages)
                : 0;
 }
 
@@ -182,15 +190,16 @@ static int open_chains(Session *session, FlnError *error)
     TRY(check_letters("--place", session->set.job->settings.place, share.letters, error));
     for (int i = 0; i < session->switch_count; i++)
         TRY(check_letters("--switch", session->switches[i].place, share.letters, error));
-    for (int i = 0; i < session->chain_count; share.first_letter += session->chains[i++]->spec.count)
+    for (int i = 0; i < session->chain_count;
+         share.first_letter += session->chains[i++]->spec.count)
         TRY(chain_node_open(session->chains[i], &share, error));
     for (int i = 0; i < session->chain_count; i++)
         TRY(chain_node_inspect(session->chains[i], session->part.is_asked, error));
     return 0;
 }
 
-/* Nothing waits for subtitles, which may not come for minutes. They wait for the other tracks, so as
- * to be stored near them, unless that would hold up sound or video of their own input. */
+/* Nothing waits for subtitles, which may not come for minutes. They wait for the other tracks, so
+ * as to be stored near them, unless that would hold up sound or video of their own input. */
 static void pace_track(Pacing *pacing, const Track *track, const Input *input)
 {
     const bool is_sparse = !is_continuous(track->out);
@@ -206,12 +215,15 @@ static void pace_tracks(Session *session)
 {
     bool has_generator = false;
     for (int i = 0; i < session->set.count; i++)
-        has_generator |= session->set.nodes[i]->role == ROLE_CHAIN && !session->set.nodes[i]->port_count;
-    for (SessionOutput *each = session->outputs; each < session->outputs + session->output_count; each++) {
+        has_generator |=
+            session->set.nodes[i]->role == ROLE_CHAIN && !session->set.nodes[i]->port_count;
+    for (SessionOutput *each = session->outputs; each < session->outputs + session->output_count;
+         each++) {
         each->pacing.is_strict = each->output.muxer.ends_with_shortest;
         if (!each->pacing.is_strict && session->input_count == 1 && !has_generator)
             continue;
-        for (Track *track = each->output.tracks; track < each->output.tracks + each->output.count; track++)
+        for (Track *track = each->output.tracks; track < each->output.tracks + each->output.count;
+             track++)
             if (track->outlet->writer)
                 pace_track(&each->pacing, track, wiring_input_of(&session->wiring, track->in));
     }
@@ -220,7 +232,8 @@ static void pace_tracks(Session *session)
 static int connect_part(Session *session, FlnError *error)
 {
     if (!session_is_linear(session) || session->outputs->output.muxer.ends_with_shortest)
-        return fail_usage(error, "--part cannot be used with -shortest, or with a graph that branches.");
+        return fail_usage(error,
+                          "--part cannot be used with -shortest, or with a graph that branches.");
     return part_connect(&session->part, &session->inputs[0]->source, &session->outputs->output,
                         session->chain_count ? session->chains[0]->chain : NULL, error);
 }
@@ -251,7 +264,9 @@ int session_open_inputs(Session *session, FlnError *error)
     TRY(part->is_asked ? connect_part(session, error) : 0);
     for (int i = 0; i < session->input_count; i++) {
         Input *input = session->inputs[i];
-        TRY(input->is_generated ? flags_check_used(&input->flags, "-f lavfi", &session->set.log, error) : source_check_flags(&input->source, error));
+        TRY(input->is_generated
+                ? flags_check_used(&input->flags, "-f lavfi", &session->set.log, error)
+                : source_check_flags(&input->source, error));
         TRY(input_seek(input, part->is_asked ? part->first_needed : 0, error));
     }
     return 0;
@@ -262,8 +277,8 @@ bool session_is_linear(const Session *session)
     int filters = 0;
     for (int i = 0; i < session->set.count; i++)
         filters += session->set.nodes[i]->role == ROLE_CHAIN;
-    return session->input_count == 1 && session->output_count == 1 && filters == session->chain_count &&
-           filters <= 1;
+    return session->input_count == 1 && session->output_count == 1 &&
+           filters == session->chain_count && filters <= 1;
 }
 
 const VideoEncoder *session_first_video(const Session *session)
@@ -284,7 +299,9 @@ double session_duration(const Session *session)
         if (own && (!length || (own < length) == output->muxer.ends_with_shortest))
             length = own;
     }
-    const int64_t cut = output->cut.end, end = length ? FFMIN(length, cut) : cut < ENDLESS ? cut : 0;
+    const int64_t cut = output->cut.end, end = length          ? FFMIN(length, cut)
+                                               : cut < ENDLESS ? cut
+                                                               : 0;
     return (double)FFMAX(end - output->cut.start, 0) / AV_TIME_BASE;
 }
 

@@ -12,11 +12,11 @@ typedef struct SessionRequest {
     const FlnCallbacks *callbacks;
     GpuStarter *starter; /* to share with other sessions, or NULL */
     DryRun dry_run;
-    bool drops_partial;   /* after an interruption */
-    MemberHook on_member; /* as in Destination */
-    bool is_only_planned; /* as in NodeSet; the video is decoded in software */
-    bool has_company;     /* other jobs run in this process at the same time */
-    const char *folder;   /* if set, the outputs go there under their own names */
+    bool drops_partial;          /* after an interruption */
+    MemberHook on_member;        /* as in Destination */
+    bool is_only_planned;        /* as in NodeSet; the video is decoded in software */
+    bool has_company;            /* other jobs run in this process at the same time */
+    const char *folder;          /* if set, the outputs go there under their own names */
     const atomic_bool *finishes; /* as in NodeSet */
     /* Is shown each input once it is open; or NULL. */
     void (*on_input)(AVFormatContext *container, int index, const char *name);

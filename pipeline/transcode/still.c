@@ -18,7 +18,8 @@ typedef struct Corner {
 /* Whether it depends on nothing but the two sizes. */
 static bool is_fixed(const char *text)
 {
-    static const char *const names[] = {"W", "main_w", "H", "main_h", "w", "overlay_w", "h", "overlay_h", NULL};
+    static const char *const names[] = {"W",         "main_w", "H",         "main_h", "w",
+                                        "overlay_w", "h",      "overlay_h", NULL};
     AVExpr *expression = NULL;
     const bool parses =
         av_expr_parse(&expression, text, names, NULL, NULL, NULL, NULL, AV_LOG_TRACE, NULL) >= 0;
@@ -54,8 +55,9 @@ static bool is_one_picture(Input *input)
     const char *format = container->iformat->name;
     return (av_match_name(format, "png_pipe,jpeg_pipe") ||
             (!strcmp(format, "image2") && av_match_ext(input->name, "png,jpg,jpeg"))) &&
-           !file_is_special(input->name) && !access(input->name, R_OK) && !input->source.cut.start &&
-           input->source.cut.end == ENDLESS && !input->source.shift && !input->source.reader.loop.count;
+           !file_is_special(input->name) && !access(input->name, R_OK) &&
+           !input->source.cut.start && input->source.cut.end == ENDLESS && !input->source.shift &&
+           !input->source.reader.loop.count;
 }
 
 int overlay_take_still(Vertex *overlay, Input *input, NodeSet *set, FlnError *error)
@@ -72,7 +74,9 @@ int overlay_take_still(Vertex *overlay, Input *input, NodeSet *set, FlnError *er
     av_bprint_escape(&text, input->name, ":=", AV_ESCAPE_MODE_BACKSLASH, AV_ESCAPE_FLAG_WHITESPACE);
     /* FFmpeg's works in 4:2:0, and moves the picture to whole chroma samples. */
     for (int i = 0; i < 2; i++)
-        av_bprintf(&text, set->job->defaults.filters_as_libavfilter ? ":%c=2*floor(trunc(%s)/2)" : ":%c=%s",
+        av_bprintf(&text,
+                   set->job->defaults.filters_as_libavfilter ? ":%c=2*floor(trunc(%s)/2)"
+                                                             : ":%c=%s",
                    "xy"[i], corner.text[i]);
     char *arguments = av_bprint_is_complete(&text) ? av_strdup(text.str) : NULL;
     av_bprint_finalize(&text, NULL);

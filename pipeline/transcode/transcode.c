@@ -161,7 +161,9 @@ static int keep_partial(Run *run, FlnError *error)
     int status = fail(error, AVERROR_EXIT, "interrupted; no output was kept.");
     for (int i = 0; run->is_running && i < session->output_count; i++) {
         FlnError own;
-        const int ended = muxer_abandon(&session->outputs[i].output.muxer, !session->part.is_asked && !session->request.drops_partial, &own);
+        const int ended =
+            muxer_abandon(&session->outputs[i].output.muxer,
+                          !session->part.is_asked && !session->request.drops_partial, &own);
         status = ended == AVERROR_EXIT ? status : ended;
         if (!i)
             *error = own;
@@ -216,7 +218,10 @@ static void warn_of_idle_switches(const Session *session)
     for (int i = 0; i < session->chain_count; i++)
         made = FFMAX(made, json_array_size(chain_switches(session->chains[i]->chain)));
     if (made < (size_t)session->switch_count)
-        log_warning(&session->set.log, "the chain ended before frame %" PRId64 ", so --switch did nothing from there on.", session->switches[made].frame);
+        log_warning(&session->set.log,
+                    "the chain ended before frame %" PRId64
+                    ", so --switch did nothing from there on.",
+                    session->switches[made].frame);
 }
 
 /* No output gets its name until all are whole. */

@@ -12,7 +12,8 @@ Input *wiring_input_of(const Wiring *wiring, const AVStream *stream)
 {
     for (int i = 0; i < wiring->feeds.count; i++) {
         const AVFormatContext *container = wiring->feed_list[i].container;
-        if ((unsigned)stream->index < container->nb_streams && container->streams[stream->index] == stream)
+        if ((unsigned)stream->index < container->nb_streams &&
+            container->streams[stream->index] == stream)
             return wiring->inputs[i];
     }
     return NULL;
@@ -79,11 +80,12 @@ static int add_generated(Wiring *wiring, Input *input, Feed *feed, FlnError *err
         const char *kind = each->type == AVMEDIA_TYPE_AUDIO ? "a" : "";
         char text[256] = "";
         if (rate && !*kind)
-            av_strlcatf(text, sizeof text, "settb=%d/%d,setpts=N,fps=%d/%d,", forced.den, forced.num,
-                        forced.num, forced.den);
+            av_strlcatf(text, sizeof text, "settb=%d/%d,setpts=N,fps=%d/%d,", forced.den,
+                        forced.num, forced.num, forced.den);
         if (cut.start || cut.end < ENDLESS)
-            av_strlcatf(text, sizeof text, "%strim=start=%" PRId64 "us:end=%" PRId64 "us,%ssetpts=PTS-STARTPTS,",
-                        kind, cut.start, FFMIN(cut.end, INT64_C(1) << 50), kind);
+            av_strlcatf(text, sizeof text,
+                        "%strim=start=%" PRId64 "us:end=%" PRId64 "us,%ssetpts=PTS-STARTPTS,", kind,
+                        cut.start, FFMIN(cut.end, INT64_C(1) << 50), kind);
         if (input->read_rate > 0)
             av_strlcatf(text, sizeof text, "%srealtime=speed=%g", kind, input->read_rate);
         Outlet *outlet = each;
@@ -129,14 +131,17 @@ static int connect_to_input(Wiring *wiring, Vertex *vertex, Inlet *inlet, FlnErr
     AVStream *stream = find_stream(wiring, inlet);
     const char *type = av_get_media_type_string(inlet->type);
     if (!stream && inlet->label)
-        return fail_usage(error, "[%s] before %s is neither another filter's output nor an input's %s.",
+        return fail_usage(error,
+                          "[%s] before %s is neither another filter's output nor an input's %s.",
                           inlet->label, vertex->filter.name, type);
     if (!stream)
-        return fail_usage(error, "%s needs more %s than the inputs have.", vertex->filter.name, type);
+        return fail_usage(error, "%s needs more %s than the inputs have.", vertex->filter.name,
+                          type);
     if (av_dynarray_add_nofree(&wiring->filtered, &wiring->feeds.filtered_count, stream) < 0)
         return fail_memory(error);
     Input *input = wiring_input_of(wiring, stream);
-    if (!strcmp(vertex->filter.name, "overlay") && inlet == &vertex->inlets[1] && !input->is_generated)
+    if (!strcmp(vertex->filter.name, "overlay") && inlet == &vertex->inlets[1] &&
+        !input->is_generated)
         TRY(overlay_take_still(vertex, input, wiring->set, error));
     if (inlet >= vertex->inlets + vertex->inlet_count)
         return 0;
@@ -177,14 +182,18 @@ static int add_complex_graphs(Wiring *wiring, FlnError *error)
 
 int wiring_open(Wiring *wiring, FlnError *error)
 {
-    if (!(wiring->feed_list = av_calloc((size_t)wiring->input_count + 1, sizeof *wiring->feed_list)))
+    if (!(wiring->feed_list =
+              av_calloc((size_t)wiring->input_count + 1, sizeof *wiring->feed_list)))
         return fail_memory(error);
-    wiring->feeds = (Feeds){wiring->feed_list, .graphs = {.cut = {0, ENDLESS}, .gives_frames = true}};
-    wiring->graph.may_use_network = flags_get(&wiring->set->job->input_flags, "protocol_whitelist", NULL, NULL);
+    wiring->feeds =
+        (Feeds){wiring->feed_list, .graphs = {.cut = {0, ENDLESS}, .gives_frames = true}};
+    wiring->graph.may_use_network =
+        flags_get(&wiring->set->job->input_flags, "protocol_whitelist", NULL, NULL);
     for (int i = 0; i < wiring->input_count; i++) {
         Input *input = wiring->inputs[i];
         const Source *source = &input->source;
-        wiring->feed_list[i] = (Feed){source->demuxer.container, source->cut, source->shift, &input->flags};
+        wiring->feed_list[i] =
+            (Feed){source->demuxer.container, source->cut, source->shift, &input->flags};
         TRY(input->is_generated ? add_generated(wiring, input, &wiring->feed_list[i], error) : 0);
         wiring->feeds.count++;
     }
@@ -195,7 +204,8 @@ int wiring_add_output(Wiring *wiring, Output *output, FlnError *error)
 {
     for (Track *track = output->tracks; track < output->tracks + output->count; track++) {
         if (!track->video && !track->takes_sound) {
-            TRY(track->put ? input_feed_track(wiring_input_of(wiring, track->in), wiring->set, track, error)
+            TRY(track->put ? input_feed_track(wiring_input_of(wiring, track->in), wiring->set,
+                                              track, error)
                            : 0);
             continue;
         }
@@ -215,8 +225,9 @@ int wiring_settle(Wiring *wiring, FlnError *error)
     const Feeds *feeds = &wiring->feeds;
     for (unsigned i = 0; feeds->graphs.container && i < feeds->graphs.container->nb_streams; i++)
         if (!feeds->graph_outputs[i].is_taken)
-            return fail_usage(error, "the graph's output [%s] goes nowhere. Add -map \"[%s]\" before an output.",
-                              feeds->graph_outputs[i].label, feeds->graph_outputs[i].label);
+            return fail_usage(
+                error, "the graph's output [%s] goes nowhere. Add -map \"[%s]\" before an output.",
+                feeds->graph_outputs[i].label, feeds->graph_outputs[i].label);
     return graph_settle(&wiring->graph, error);
 }
 

@@ -2,6 +2,7 @@
 #include "study/experiment.h"
 
 #include "base/file.h"
+#include "pipeline/transcode/command_line.h"
 #include "pipeline/transcode/transcode.h"
 #include "study/clip.h"
 #include "study/jobs.h"

@@ -101,6 +101,11 @@ class MediaCase(Case):
         frames = self.probe(path, "-select_streams", "V:0", "-show_frames")["frames"]
         return "".join("BT"[f["top_field_first"]] if f["interlaced_frame"] else "P" for f in frames)
 
+    def psnr(self, one, other):
+        text = self.execute([FFMPEG, "-nostdin", "-i", one, "-i", other, "-lavfi", "[0:v][1:v]psnr",
+                             "-an", "-f", "null", "-"]).text
+        return float(re.search(r"average:(\S+)", text)[1])
+
     def streams(self, path, *more):
         return self.probe(path, *more)["streams"]
 

@@ -51,7 +51,7 @@ class Errors(Case):
             ("\u201ceq\u201d", "curly quote"),
             ("hwupload,scale_vaapi=100:100", "scale_vaapi: ", "not supported", "scale@gpu"),
             ("format=yuv420", "format", "yuv420"),
-            ("split[a][b];[a]eq", "linear"),
+            ("split[a][b];[a]eq", "1 and 2", "-filter_complex"),
             ("eq@gpu='while(1,1)'", "loop"),
         ]:
             self.chain_refused(chain, 2, *words)
@@ -64,35 +64,42 @@ class Errors(Case):
             ("-i in.y4m -vf eq --place cg out.mkv", "2 letters", "1 stages"),
             ("-i in.y4m -crf 20 out.y4m", "-crf is not an option of"),
             ("-i in.y4m out.mkv -vf", "needs a value"),
-            ("-i in.y4m -filter:v:1 eq out.mkv", "only the first video"),
+            ("-i in.y4m -filter:v:1 eq out.mkv", "no such track"),
             ("-i in.y4m --json -progress out.mkv out.mkv", "would overwrite"),
             ("-i in.y4m out.what", "-f matroska"),
             ("-i in.y4m", "no output"),
-            ("-f lavfi -i testsrc out.mkv", "-f lavfi is not supported", "| framelane -i -"),
+            ("-f v4l2 -i /dev/video0 out.mkv", "-f v4l2 is not supported", "| framelane -i -"),
+            ("-encoders", "not supported", "Ask ffmpeg"),
+            ("inspect -i in.y4m -i in.y4m", "one input"),
             ("batch in.y4m --out o --report r.json", "single transcode", "--json"),
             ("out.mkv", "-i"),
             ("benhc", 'Did you mean "bench"'),
         ]:
             self.refused(arguments.split(), 2, *words)
 
-    def test_options_that_only_ffmpeg_has(self):
-        for option, cure in [
-            ("-bsf:v x", "Let ffmpeg"),
-            ("-re", "Let ffmpeg"),
-            ("-pass 1", "one pass"),
-            ("-xerror", "--strict"),
-            ("-hwaccel_output_format cuda", "stay on the GPU"),
-            ("-filter_complex hstack", "-vf"),
+    def test_mistakes_in_a_graph(self):
+        for arguments, *words in [
+            ("-lavfi [0]hflip[a];[b]vflip", "[b] before vflip"),
+            ("-lavfi [0]hflip[a] -map 0", "[a] goes nowhere"),
+            ("-lavfi hstak", 'Did you mean "hstack"'),
+            ("-lavfi hstack", "more video than the inputs have"),
+            ("-lavfi [0]hflip,volume=2", "volume takes audio"),
+            ("-lavfi [0][b]hstack,split[b]", "its own output"),
+            ("-lavfi hflip -c:v copy", "cannot be copied"),
+            ("-lavfi hflip[a] -map [b]", "no filter graph has an output"),
+            ("-lavfi [0][0]hstack@gpu", 'Remove "@gpu"'),
+            ("-lavfi split,hstack --part 1/2", "--part", "graph"),
+            ("-map 1:v", "no input 1"),
+            ("-map_metadata 1", "number of an input"),
+            ("-bsf:v nothing", "-bsf cannot take"),
+            ("-disposition:v best", "-disposition takes"),
+            ("-force_key_frames expr:gte(", "-force_key_frames cannot take"),
+            ("-target pal-laserdisc", "-target takes"),
+            ("-sseof 1", "negative time"),
+            ("-fs much", "-fs takes"),
+            ("out.mkv", "two outputs"),
         ]:
-            self.refused(["-hwaccel", "cuda", *option.split(), "-i", "in.y4m", "out.mkv"], 2,
-                         "is not supported", cure)
-
-    def test_a_filter_by_track_number(self):
-        self.clip("in.mkv", seconds=0.2)
-        self.framelane("-i", "in.mkv", "-filter:0", "hflip", "-filter:1", "volume=2", "good.mkv")
-        for first in ["0:v", "0:a"]:
-            self.refused(["-i", "in.mkv", "-map", first, "-map", "0:v", "-filter:1", "hflip",
-                          "out.mkv"], 2, "-filter:1: only the first video", "-vf")
+            self.refused(["-i", "in.y4m", *arguments.split(), "out.mkv"], 2, *words)
 
     def test_a_gpu_decoder_with_no_gpu(self):
         if b"h264_cuvid" not in self.execute([FFMPEG, "-decoders"]).stdout:

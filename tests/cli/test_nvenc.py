@@ -25,6 +25,21 @@ class Nvenc(MediaCase):
         return self.convert(options.replace("NVENC", "-c:v h264_nvenc"), status=status,
                             env=os.environ | {"LD_LIBRARY_PATH": path} | settings).text
 
+    def test_commands_that_were_written_for_cuda(self):
+        self.clip("in.mp4", "-c:v", "libx264", size="256x192", seconds=0.2)
+        self.encode("--like-ffmpeg -init_hw_device cuda=gpu:0 -filter_hw_device gpu -hwaccel cuvid "
+                    "-hwaccel_output_format cuda -hwaccel_device 0 -c:v h264_cuvid -vsync 0 "
+                    "-i in.mp4 -vf scale_npp=192:128 NVENC a.264 -vf scale_cuda=160:96 NVENC b.264")
+        for name, width in ("a.264", 192), ("b.264", 160):
+            self.assertEqual(self.streams(name)[0]["width"], width)
+            self.assertEqual(len(self.frame_hashes(name)), 5)
+
+    def test_hevc(self):
+        self.clip("in.mkv", "-c:v", "ffv1", size="72x40", seconds=0.2, sound=False)
+        self.encode("-i in.mkv -vf hflip@gpu,hflip@gpu -c:v hevc_nvenc out.mkv")
+        self.assertEqual(self.codecs("out.mkv"), ["hevc"])
+        self.assertEqual(self.frame_hashes("out.mkv"), self.frame_hashes("in.mkv"))
+
     def test_b_frames_keep_their_times_and_pixels(self):
         self.clip("in.mkv", "-vf", "select='lt(n,9)+not(mod(n,4))'", "-fps_mode", "vfr", "-c:v",
                   "ffv1", sound=False)
@@ -82,7 +97,7 @@ class Nvenc(MediaCase):
     def test_a_failure_to_open_names_its_cause(self):
         self.clip(seconds=0.1, sound=False)
         for options, model, cause in (("NVENC -pix_fmt yuv444p", "", "refuses 64x48 yuv444p"),
-                                      ("-c:v hevc_nvenc", "", "has no hevc encoder"),
+                                      ("-c:v hevc_nvenc", "kepler", "has no hevc encoder"),
                                       ("NVENC", "none", "does not start")):
             self.assertIn(cause, self.encode(f"-i in.mkv {options} out.mkv", status=1,
                                              FLN_STANDIN_NVENC=model))

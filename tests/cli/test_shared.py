@@ -366,5 +366,21 @@ class Clips(SharedCase):
                     self.check_video(name, old, new, output)
 
 
+@unittest.skipUnless((SHARED / "commands").is_dir(), "there is no folder of shared commands")
+class Commands(SharedCase):
+    def test_those_for_cuda_run(self):
+        if "FLN_NVENC_FOLDER" not in os.environ or not self.has("-encoders", "hevc_nvenc"):
+            self.skipTest("this needs the stand-in NVENC")
+        self.execute([SHARED / "commands/make-inputs.sh", "."])
+        path = f"{os.environ['FLN_NVENC_FOLDER']}:{os.environ['LD_LIBRARY_PATH']}"
+        with (SHARED / "commands/commands.tsv").open() as table:
+            rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+        for row in (row for row in rows if row["kind"] == "cuda"):
+            result = self.framelane("--like-ffmpeg", "-y", *words(row["arguments"]),
+                                    env=os.environ | {"LD_LIBRARY_PATH": path})
+            for name in row["outputs"].split():
+                self.assertTrue(result.stdout if name == "STDOUT" else self.frame_hashes(name))
+
+
 if __name__ == "__main__":
     main()

@@ -112,8 +112,7 @@ class Options(MediaCase):
 
     def test_options_for_copied_tracks(self):
         self.clip("in.mkv", "-map", "0", "-map", "0", "-map", "1")
-        for options in ("-s:v:1 32x32", "-c:v:1 ffv1", "-r:1 10", "-pix_fmt:v:1 gray",
-                        "-c:a copy -q:a 2", "-c copy -fps_mode cfr"):
+        for options in ("-c:v:1 copy -s:v:1 32x32", "-c:a copy -q:a 2", "-c copy -fps_mode cfr"):
             self.assertIn("which is copied",
                           self.convert(f"-i in.mkv {options} out.mkv", status=2).text)
         for options in "-c:v ffv1", "-crf 20", "-s 32x32":

@@ -1,5 +1,5 @@
 /* A command line, with an argument on each line. It is parsed and never run. */
-#include "pipeline/transcode/session.h"
+#include "pipeline/transcode/command_line.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MOST_ARGUMENTS = 4 * MAX_FLAGS };
@@ -16,8 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     FlnError error = {""};
     Job *job;
-    if (accepted(job_parse(&job, count, (const char *const *)arguments, NULL, &error),
-                 &error)) {
+    if (accepted(job_parse(&job, count, (const char *const *)arguments, NULL, &error), &error)) {
         int part, parts;
         Cut cut;
         job_chain(job);

@@ -18,7 +18,7 @@ endif()
 # In a folder of its own, so that only the tests that ask for it find it.
 find_path(NVENC_INCLUDE ffnvcodec/nvEncodeAPI.h)
 if(NVENC_INCLUDE)
-    add_library(standin_nvenc SHARED nvenc/nvenc.c nvenc/h264.c)
+    add_library(standin_nvenc SHARED nvenc/nvenc.c nvenc/bitstream.c nvenc/h264.c nvenc/hevc.c)
     set_target_properties(standin_nvenc PROPERTIES OUTPUT_NAME nvidia-encode SUFFIX .so.1
         LIBRARY_OUTPUT_DIRECTORY nvenc C_VISIBILITY_PRESET hidden)
     target_include_directories(standin_nvenc PRIVATE ${PROJECT_SOURCE_DIR})

@@ -4,54 +4,10 @@
 
 enum { NAL_SLICE = 1, NAL_IDR = 5, NAL_SPS = 7, NAL_PPS = 8, COUNTER_BITS = 16 };
 
-typedef struct Writer {
-    uint8_t *at;
-    unsigned byte, bits; /* of the unfinished byte */
-    unsigned zeros;      /* bytes just written */
-} Writer;
-
-static void put_bits(Writer *writer, unsigned count, unsigned value)
-{
-    while (count--) {
-        writer->byte = writer->byte << 1 | (value >> count & 1);
-        if (++writer->bits < 8)
-            continue;
-        /* Data must not look like a start code. */
-        if (writer->zeros == 2 && writer->byte <= 3) {
-            *writer->at++ = 3;
-            writer->zeros = 0;
-        }
-        *writer->at++ = (uint8_t)writer->byte;
-        writer->zeros = writer->byte ? 0 : writer->zeros + 1;
-        writer->byte = writer->bits = 0;
-    }
-}
-
-/* Exp-Golomb. */
-static void put_number(Writer *writer, unsigned value)
-{
-    unsigned length = 1;
-    while ((value + 1) >> length)
-        length++;
-    put_bits(writer, 2 * length - 1, value + 1);
-}
-
-static void align(Writer *writer)
-{
-    put_bits(writer, -writer->bits & 7, 0);
-}
-
 static Writer begin_unit(uint8_t *out, bool is_reference, unsigned type)
 {
     memcpy(out, (uint8_t[]){0, 0, 0, 1, (uint8_t)((is_reference ? 0x60 : 0) | type)}, 5);
     return (Writer){out + 5};
-}
-
-static uint8_t *end_unit(Writer *writer)
-{
-    put_bits(writer, 1, 1);
-    align(writer);
-    return writer->at;
 }
 
 static unsigned macroblocks(unsigned samples)
@@ -59,12 +15,7 @@ static unsigned macroblocks(unsigned samples)
     return (samples + 15) / 16;
 }
 
-size_t h264_most_bytes(const H264Sequence *sequence)
-{
-    return 256 + (size_t)macroblocks(sequence->width) * macroblocks(sequence->height) * 600;
-}
-
-static uint8_t *write_sps(const H264Sequence *sequence, uint8_t *out)
+static uint8_t *write_sps(const Sequence *sequence, uint8_t *out)
 {
     Writer sps = begin_unit(out, true, NAL_SPS);
     put_bits(&sps, 24, 77 << 16 | 40);  /* Main profile, level 4 */
@@ -89,36 +40,14 @@ static uint8_t *write_sps(const H264Sequence *sequence, uint8_t *out)
     return end_unit(&sps);
 }
 
-size_t h264_write_headers(const H264Sequence *sequence, uint8_t *out)
+size_t h264_write_headers(const Sequence *sequence, uint8_t *out)
 {
     Writer pps = begin_unit(write_sps(sequence, out), true, NAL_PPS);
     put_bits(&pps, 16, 0xce38); /* every field is zero */
     return (size_t)(end_unit(&pps) - out);
 }
 
-static unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
-
-static void put_macroblock(Writer *slice, const H264Sequence *sequence, const Picture *picture,
-                           unsigned column, unsigned row)
-{
-    put_number(slice, 25); /* I_PCM */
-    align(slice);
-    for (int plane = 0; plane < 3; plane++) {
-        const unsigned shift = plane > 0, side = 16 >> shift;
-        for (unsigned i = 0; i < side * side; i++) {
-            const size_t x = least(column * side + i % side, (sequence->width >> shift) - 1);
-            const size_t y = least(row * side + i / side, (sequence->height >> shift) - 1);
-            put_bits(
-                slice, 8,
-                picture->planes[plane][y * picture->pitches[plane] + x * picture->steps[plane]]);
-        }
-    }
-}
-
-size_t h264_write_picture(H264Sequence *sequence, const Picture *picture, FrameRole role,
+size_t h264_write_picture(Sequence *sequence, const Picture *picture, FrameRole role,
                           unsigned order, uint8_t *out)
 {
     const bool is_idr = role == ROLE_IDR, is_reference = role != ROLE_DISPOSABLE;
@@ -135,8 +64,12 @@ size_t h264_write_picture(H264Sequence *sequence, const Picture *picture, FrameR
     put_bits(&slice, (unsigned)(is_reference + is_idr), 0); /* the default marking of references */
     put_number(&slice, 0);                                  /* slice_qp_delta */
     sequence->references += is_reference;
-    for (unsigned row = 0; row < macroblocks(sequence->height); row++)
-        for (unsigned column = 0; column < macroblocks(sequence->width); column++)
-            put_macroblock(&slice, sequence, picture, column, row);
+    for (unsigned row = 0; row < macroblocks(sequence->height); row++) {
+        for (unsigned column = 0; column < macroblocks(sequence->width); column++) {
+            put_number(&slice, 25); /* I_PCM */
+            align(&slice);
+            put_block(&slice, sequence, picture, 16, column, row);
+        }
+    }
     return (size_t)(end_unit(&slice) - out);
 }

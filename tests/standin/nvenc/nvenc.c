@@ -1,8 +1,9 @@
 /* A stand-in for libnvidia-encode.so.1, so that FFmpeg's real NVENC code runs in the tests. It
- * reorders frames as B-frames would, writes lossless 8-bit 4:2:0 H.264, and aborts if a buffer is
- * freed while it is registered. It says on standard error how it was set up.
+ * reorders frames as B-frames would, writes lossless 8-bit 4:2:0 H.264 or HEVC, and aborts if a
+ * buffer is freed while it is registered. It says on standard error how it was set up.
  *
  *   FLN_STANDIN_NVENC=none      the GPU has no encoder
+ *   FLN_STANDIN_NVENC=kepler    it has no HEVC
  *   FLN_STANDIN_NVENC=turing    it cannot code fields
  *
  * The fields that it uses lie at the same places in every version of the header from 11.1 on. */
@@ -16,6 +17,7 @@
 #pragma GCC visibility pop
 
 #include "tests/standin/nvenc/h264.h"
+#include "tests/standin/nvenc/hevc.h"
 
 enum { MOST_B_FRAMES = 4, MOST_REGISTERED = 256 };
 
@@ -41,7 +43,8 @@ typedef struct Submitted {
 } Submitted;
 
 typedef struct Encoder {
-    H264Sequence sequence;
+    Sequence sequence;
+    bool is_hevc; /* which gets no B-frames */
     int b_frames;
     unsigned frames; /* since the last IDR picture */
     Submitted waiting[MOST_B_FRAMES + 1];
@@ -53,6 +56,11 @@ static bool is_model(const char *name)
 {
     const char *model = getenv("FLN_STANDIN_NVENC");
     return model && !strcmp(model, name);
+}
+
+static bool is_hevc(GUID codec)
+{
+    return !memcmp(&codec, &NV_ENC_CODEC_HEVC_GUID, sizeof codec);
 }
 
 static void check_registered(const Encoder *encoder)
@@ -108,24 +116,25 @@ static const char *last_error(void *encoder)
 static NVENCSTATUS count_codecs(void *encoder, uint32_t *count)
 {
     (void)encoder;
-    *count = 1;
+    *count = is_model("kepler") ? 1 : 2;
     return NV_ENC_SUCCESS;
 }
 
 static NVENCSTATUS list_codecs(void *encoder, GUID *codecs, uint32_t room, uint32_t *count)
 {
-    (void)room;
     codecs[0] = NV_ENC_CODEC_H264_GUID;
+    if (room > 1)
+        codecs[1] = NV_ENC_CODEC_HEVC_GUID;
     return count_codecs(encoder, count);
 }
 
 static NVENCSTATUS get_capability(void *encoder, GUID codec, NV_ENC_CAPS_PARAM *asked, int *value)
 {
-    (void)encoder, (void)codec;
+    (void)encoder;
     switch (asked->capsToQuery) {
     case NV_ENC_CAPS_WIDTH_MAX:
     case NV_ENC_CAPS_HEIGHT_MAX: *value = 4096; break;
-    case NV_ENC_CAPS_NUM_MAX_BFRAMES: *value = MOST_B_FRAMES; break;
+    case NV_ENC_CAPS_NUM_MAX_BFRAMES: *value = is_hevc(codec) ? 0 : MOST_B_FRAMES; break;
     case NV_ENC_CAPS_SUPPORT_FIELD_ENCODING: *value = !is_model("turing"); break;
     default: *value = 0;
     }
@@ -135,9 +144,10 @@ static NVENCSTATUS get_capability(void *encoder, GUID codec, NV_ENC_CAPS_PARAM *
 static NVENCSTATUS get_preset(void *encoder, GUID codec, GUID preset, NV_ENC_TUNING_INFO tuning,
                               NV_ENC_PRESET_CONFIG *config)
 {
-    (void)encoder, (void)codec, (void)preset, (void)tuning;
+    (void)encoder, (void)preset, (void)tuning;
     config->presetCfg.gopLength = 250;
-    config->presetCfg.frameIntervalP = 4; /* three B-frames, as the default preset has */
+    config->presetCfg.frameIntervalP =
+        is_hevc(codec) ? 1 : 4; /* three B-frames, as the default preset has */
     return NV_ENC_SUCCESS;
 }
 
@@ -147,7 +157,8 @@ static NVENCSTATUS initialize(void *opaque, NV_ENC_INITIALIZE_PARAMS *parameters
     const NV_ENC_CONFIG *config = parameters->encodeConfig;
     if (config->frameIntervalP > MOST_B_FRAMES + 1)
         return NV_ENC_ERR_INVALID_PARAM;
-    encoder->sequence = (H264Sequence){parameters->encodeWidth, parameters->encodeHeight};
+    encoder->sequence = (Sequence){parameters->encodeWidth, parameters->encodeHeight};
+    encoder->is_hevc = is_hevc(parameters->encodeGUID);
     encoder->b_frames = config->frameIntervalP - 1;
     CUdevice gpu = 0;
     cuCtxGetDevice(&gpu);
@@ -157,10 +168,14 @@ static NVENCSTATUS initialize(void *opaque, NV_ENC_INITIALIZE_PARAMS *parameters
     return NV_ENC_SUCCESS;
 }
 
+static size_t write_headers(const Encoder *encoder, uint8_t *out)
+{
+    return (encoder->is_hevc ? hevc_write_headers : h264_write_headers)(&encoder->sequence, out);
+}
+
 static NVENCSTATUS get_headers(void *opaque, NV_ENC_SEQUENCE_PARAM_PAYLOAD *payload)
 {
-    *payload->outSPSPPSPayloadSize =
-        (uint32_t)h264_write_headers(&((Encoder *)opaque)->sequence, payload->spsppsBuffer);
+    *payload->outSPSPPSPayloadSize = (uint32_t)write_headers(opaque, payload->spsppsBuffer);
     return NV_ENC_SUCCESS;
 }
 
@@ -218,7 +233,7 @@ static NVENCSTATUS map_input(void *encoder, NV_ENC_MAP_INPUT_RESOURCE *map)
 static NVENCSTATUS create_output(void *opaque, NV_ENC_CREATE_BITSTREAM_BUFFER *asked)
 {
     return allocate(&asked->bitstreamBuffer,
-                    sizeof(OutputBuffer) + h264_most_bytes(&((Encoder *)opaque)->sequence));
+                    sizeof(OutputBuffer) + most_bytes(&((Encoder *)opaque)->sequence));
 }
 
 static NVENCSTATUS lock_output(void *encoder, NV_ENC_LOCK_BITSTREAM *lock)
@@ -261,16 +276,21 @@ static void code_waiting(Encoder *encoder)
     const int count = encoder->waiting_count;
     for (int i = 0; i < count; i++) {
         const Submitted *frame = &encoder->waiting[coding_order(i, count)];
-        const FrameRole role = !frame->order ? ROLE_IDR : i ? ROLE_DISPOSABLE : ROLE_REFERENCE;
+        const FrameRole role = !frame->order || encoder->is_hevc ? ROLE_IDR
+                               : i                               ? ROLE_DISPOSABLE
+                                                                 : ROLE_REFERENCE;
         const Picture picture = picture_in(frame->input);
         OutputBuffer *output = encoder->waiting[i].output;
         output->time = frame->time;
         output->type = role == ROLE_IDR ? NV_ENC_PIC_TYPE_IDR
                        : i              ? NV_ENC_PIC_TYPE_B
                                         : NV_ENC_PIC_TYPE_P;
-        output->size = role == ROLE_IDR ? h264_write_headers(&encoder->sequence, output->data) : 0;
-        output->size += h264_write_picture(&encoder->sequence, &picture, role, frame->order,
-                                           output->data + output->size);
+        output->size = role == ROLE_IDR ? write_headers(encoder, output->data) : 0;
+        output->size +=
+            encoder->is_hevc
+                ? hevc_write_picture(&encoder->sequence, &picture, output->data + output->size)
+                : h264_write_picture(&encoder->sequence, &picture, role, frame->order,
+                                     output->data + output->size);
     }
     encoder->waiting_count = 0;
 }
