@@ -32,6 +32,16 @@ int file_read(const char *path, size_t limit, char **text, size_t *size, FlnErro
     return status;
 }
 
+void file_append_first_line(char *text, size_t size, const char *path)
+{
+    char line[256];
+    FILE *file = fopen(path, "re");
+    if (file && fgets(line, sizeof line, file))
+        av_strlcat(text, line, size);
+    if (file)
+        (void)fclose(file);
+}
+
 int file_open_stream(FILE **file, const char *path, FlnError *error)
 {
     const int inherited = path_output_descriptor(path);

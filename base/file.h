@@ -8,6 +8,8 @@
 
 /* Release the text with av_free(). A file over `limit` bytes is refused. */
 int file_read(const char *path, size_t limit, char **text, size_t *size, FlnError *error);
+/* Adds to a string. A file that cannot be read adds nothing. */
+void file_append_first_line(char *text, size_t size, const char *path);
 
 /* These write under a temporary name and then rename, so the file is whole or absent. A device, a
  * FIFO or an inherited descriptor is written directly. */

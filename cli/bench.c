@@ -149,14 +149,14 @@ static void print_table(const json_t *rows)
 /* Each row says what it is of, so that the files of several runs can be put together. */
 static int print_as_csv(const Sweep *sweep, json_t *rows, FlnError *error)
 {
-    json_t *machine = machine_describe(), *row;
+    json_t *machine = machine_describe(sweep->job->settings.gpu.api), *row;
     const json_t *gpu =
-        json_array_get(json_object_get(machine, "gpus"), (size_t)sweep->job->settings.gpu);
+        json_array_get(json_object_get(machine, "gpus"), (size_t)sweep->job->settings.gpu.index);
     const char *encoder = sweep->subject.encoder ? sweep->subject.encoder->codec->codec->name : "";
     json_t *about =
-        json_pack("{s:o,s:s,s:s,s:s}", "chain", json_text(job_chain(sweep->job)), "encoder",
+        json_pack("{s:o,s:s,s:s,s:s,s:s}", "chain", json_text(job_chain(sweep->job)), "encoder",
                   encoder, "machine", json_text_at(json_object_get(machine, "cpu"), "name"), "gpu",
-                  json_text_at(gpu, "name"));
+                  json_text_at(gpu, "name"), "api", json_text_at(gpu, "api"));
     int status = machine && about ? 0 : fail_memory(error);
     size_t index;
     json_array_foreach(rows, index, row)
@@ -176,9 +176,10 @@ static int print_results(const Sweep *sweep, bool all_same, FlnError *error)
         return print_json(
             json_merged(json_document(),
                         json_pack("{s:o,s:o,s:o,s:b,s:b,s:o}", "chain", json_text(job_chain(job)),
-                                  "machine", machine_describe(), "same_bytes",
-                                  is_whole ? json_null() : json_boolean(all_same), "subset",
-                                  sweep->is_subset, "whole_jobs", is_whole, "results", rows)),
+                                  "machine", machine_describe(sweep->job->settings.gpu.api),
+                                  "same_bytes", is_whole ? json_null() : json_boolean(all_same),
+                                  "subset", sweep->is_subset, "whole_jobs", is_whole, "results",
+                                  rows)),
             error);
     const int status = job_own(job, "csv") ? print_as_csv(sweep, rows, error) : 0;
     if (!job_own(job, "csv")) {

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "pipeline/engine/gpu/gpu.h"
 #include "pipeline/transcode/command_line.h"
 #include "pipeline/transcode/job_files.h"
 #include "pipeline/transcode/options.h"
@@ -99,8 +100,10 @@ static void print_library(const char *name, unsigned built, unsigned running)
 static void print_version(bool as_ffmpeg)
 {
     if (!as_ffmpeg) {
-        printf("framelane %s\nFFmpeg %s (%s)\nCUDA %s\n", fln_version(), av_version_info(),
-               avcodec_license(), FLN_HAVE_CUDA ? "built in" : "not built in");
+        printf("framelane %s\nFFmpeg %s (%s)\nCUDA %s\nVulkan %s\n", fln_version(),
+               av_version_info(), avcodec_license(),
+               gpu_api_is_built(GPU_API_CUDA) ? "built in" : "not built in",
+               gpu_api_is_built(GPU_API_VULKAN) ? "built in" : "not built in");
         return;
     }
     printf("ffmpeg version %s (this is framelane %s, with FFmpeg's libraries)\nconfiguration: %s\n",

@@ -11,6 +11,7 @@
 #include "cli/whole_job.h"
 #include "pipeline/plan/cache.h"
 #include "pipeline/plan/search.h"
+#include "pipeline/plan/vetting.h"
 #include "pipeline/route/placement.h"
 #include "pipeline/transcode/excerpt.h"
 
@@ -122,21 +123,24 @@ static int check_room(const Comparison *comparison, FlnError *error)
                : 0;
 }
 
-static int enter(CandidateGroup *group, const Placement *placement, FlnError *error)
+static int enter(CandidateGroup *group, const Placement *wanted, FlnError *error)
 {
     Sweep *sweep = group->sweep;
     Comparison *comparison = &sweep->comparison;
+    const Model *model = group->model;
+    Placement vetted = *wanted, *placement = &vetted;
+    if (placement_uses_gpu(model->route, placement) && !group->is_live) {
+        if (starter_get(&sweep->starter, &sweep->gpu, error) < 0) {
+            placement_blame(&sweep->spec, &model->settings, error);
+            return AVERROR(ENODEV);
+        }
+        TRY(vet_placement(sweep->gpu, model->route, placement, &console_log, error));
+    }
     for (int i = group->first; i < comparison->count; i++)
         if (sweep->is_live[i] == group->is_live &&
             placement_equals(&comparison->candidates[i].timed_run.placement, placement))
             return 0;
     TRY(check_room(comparison, error));
-    const Model *model = group->model;
-    if (placement_uses_gpu(model->route, placement) && !group->is_live &&
-        starter_get(&sweep->starter, &sweep->gpu, error) < 0) {
-        placement_blame(&sweep->spec, &model->settings, error);
-        return AVERROR(ENODEV);
-    }
     Prediction prediction;
     model_predict(model, placement, &prediction);
     sweep->predicted_fps[comparison->count] = 1 / prediction.period;

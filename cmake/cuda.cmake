@@ -4,7 +4,7 @@ if(FLN_CUDA)
     find_program(NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
 endif()
 if(NOT FLN_CUDA OR NOT NVCC)
-    message(STATUS "CUDA: off, so every stage runs on the CPU")
+    message(STATUS "CUDA: off")
     return()
 endif()
 

@@ -184,7 +184,8 @@ static int put_audio(Track *track, AVPacket *packet, FlnError *error)
                   end = to_ticks(cut.end, packet->time_base);
     trim_pcm(sound, packet, start, end);
     const int64_t middle = packet->dts + packet->duration / 2;
-    if ((track->is_done = middle >= end))
+    track->is_done = middle >= end;
+    if (middle >= end)
         return 0;
     /* The header may promise more to skip than that, as after an edit list. */
     const int64_t padding = av_rescale_q(sound->initial_padding,

@@ -107,9 +107,9 @@ static int write_now(Muxer *muxer, AVPacket *packet, FlnError *error)
                           "%s can hold one picture, and there are more. Add -frames:v 1, or number "
                           "them, as in frame%%04d.png.",
                           muxer->destination.name);
-    if (muxer->is_full |=
-        FFMAX(muxer->bytes, container->pb ? avio_tell(container->pb) : 0) >= muxer->most_bytes &&
-        muxer->packets) {
+    const int64_t written = FFMAX(muxer->bytes, container->pb ? avio_tell(container->pb) : 0);
+    muxer->is_full |= muxer->packets && written >= muxer->most_bytes;
+    if (muxer->is_full) {
         muxer_end_at(muxer, muxer->position);
         return 0;
     }

@@ -131,7 +131,7 @@ static int describe_video(const Track *track, const Feed *feed, FlnError *error)
 
 static int add_selected(Output *output, const Selection *selection, FlnError *error)
 {
-    const Feed *feeds[MAX_TRACKS];
+    const Feed *feeds[MAX_TRACKS] = {0};
     for (const Selected *item = selection->items; item < selection->items + selection->count;
          item++) {
         const bool is_wanted =

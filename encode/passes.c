@@ -69,8 +69,10 @@ int passes_prepare(Passes *passes, const Track *track, AVCodecContext *codec, Fl
                      "set the encoder up");
     size_t size;
     if (passes->pass & 2 && !passes->read) {
-        TRY(file_read(passes->path, LONGEST_NOTES, &passes->read, &size, error));
-        passes->read[size] = 0;
+        char *text;
+        TRY(file_read(passes->path, LONGEST_NOTES, &text, &size, error));
+        text[size] = 0;
+        passes->read = text;
     }
     codec->stats_in = passes->read;
     return passes->pass & 1 && !passes->file ? file_open_stream(&passes->file, passes->path, error)

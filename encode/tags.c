@@ -209,8 +209,8 @@ static int carry_chapters(AVFormatContext *output, const Feeds *feeds, Cut cut, 
                           FlnError *error)
 {
     const Feed *feed = NULL;
-    for (int i = feeds->count - 1; i >= 0; i--)
-        feed = feeds->inputs[i].container->nb_chapters ? &feeds->inputs[i] : feed;
+    for (int i = 0; feeds->inputs && i < feeds->count && !feed; i++)
+        feed = feeds->inputs[i].container->nb_chapters ? &feeds->inputs[i] : NULL;
     TRY(find_mapped(feeds, flags, "map_chapters", &feed, error));
     return feed ? chapters_carry(output, feed->container, cut_in_input(feed, cut), error) : 0;
 }

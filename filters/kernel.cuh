@@ -1,5 +1,5 @@
-/* What every kernel starts from. The tests compile the same sources for the host, after a header
- * that supplies CUDA's words and these three. */
+/* What every kernel starts from. The same sources are compiled for Vulkan, and by the tests for the
+ * host, each after a header that supplies CUDA's words and these three. */
 #pragma once
 
 #include "filters/pixel.h"
@@ -40,9 +40,16 @@ FLN_DEVICE int thread_y()
     return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
 }
 
-/* Threads that run in step and can exchange registers. Kernels take its width from here, and use
- * only these helpers on it, so that a back end with other sub-groups can replace them. Every
- * thread of the warp must make the call. */
+/* The shared memory that a kernel can count on. */
+#ifdef FLN_VULKAN
+constexpr int SHARED_BYTES = 30 << 10;
+#else
+constexpr int SHARED_BYTES = 48 << 10;
+#endif
+
+/* Threads that can exchange registers. Kernels take its width from here, and use only these helpers
+ * on it. A GPU whose sub-groups are narrower goes through shared memory and the block's barrier, so
+ * every thread of the block must make the call, and the block's width is a multiple of this. */
 constexpr int WARP = 32;
 
 /* Makes the warp's writes to shared memory visible within it. */
@@ -69,7 +76,8 @@ template <typename T> FLN_DEVICE T warp_from_after(T value, int distance)
 }
 
 /* The total over a group of LANES neighbouring lanes, for each of them. Unlike the helpers above,
- * only the group's own threads need make the call. */
+ * only the group's own threads need make the call; but the kernel may then have no shared memory
+ * and no __syncthreads(), so that each group can run as a block of its own. */
 template <int LANES> FLN_DEVICE int group_sum(int value)
 {
     const unsigned group = (~0U >> (WARP - LANES)) << (threadIdx.x % WARP / LANES * LANES);

@@ -216,6 +216,12 @@ double stage_operations(const Stage *stage);
 /* Turns the properties of an input frame into those of the output, and returns the input's. */
 FrameFacts stage_describe_output(const Stage *stage, int64_t number, AVFrame *frame);
 
+static inline const char *const *stage_typical(const StageClass *class)
+{
+    static const char *const defaults[] = {"", NULL};
+    return class->typical ? class->typical : defaults;
+}
+
 static inline bool stage_writes(const Stage *stage, int plane)
 {
     return stage->rows[plane] && !stage->only_looks;

@@ -28,7 +28,8 @@ _framelane()
     --place) choices='auto cpu gpu' ;;
     --isa) choices='c avx2 avx512' ;;
     -hwaccel) choices='auto cuda none' ;;
-    --without) choices='fuse resident pinned overlap graph all' ;;
+    --without) choices='fuse resident pinned streams batch overlap graph shared all' ;;
+    --gpu-api) choices='auto cuda vulkan' ;;
     -vf | stages) choices=$("$1" stages | _framelane_names) ;;
     study) choices=$("$1" help study | _framelane_names) ;;
     help) choices=$commands ;;

@@ -37,10 +37,10 @@ static json_t *describe_run(const Study *study, const char *no_gpu_because)
         av_strlcatf(command, sizeof command, " %s", job->arguments[i]);
     const time_t now = time(NULL);
     (void)strftime(date, sizeof date, "%Y-%m-%d", gmtime_r(&now, &(struct tm){0}));
-    json_t *machine = machine_describe();
-    json_t *gpu = lab->gpu
-                      ? json_array_get(json_object_get(machine, "gpus"), (size_t)lab->settings.gpu)
-                      : NULL;
+    json_t *machine = machine_describe(lab->settings.gpu.api);
+    json_t *gpu =
+        lab->gpu ? json_array_get(json_object_get(machine, "gpus"), (size_t)lab->settings.gpu.index)
+                 : NULL;
     return json_merged(json_document(),
                        json_pack("{s:s,s:s,s:s,s:s,s:o,s:b,s:b,s:s,s:i,s:s,s:O?,s:s*,s:o,s:[]}",
                                  "kind", "study", "version", fln_version(), "ffmpeg",

@@ -20,6 +20,9 @@ set(test_environment
     "ASAN_OPTIONS=set:intercept_tls_get_addr=0"
     "TSAN_OPTIONS=set:halt_on_error=1 suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp"
     "LSAN_OPTIONS=set:print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/lsan.supp")
+if(NOT FLN_REAL_GPU)
+    list(APPEND test_environment "VK_DRIVER_FILES=set:/none")
+endif()
 if(FLN_HAVE_CUDA AND NOT FLN_REAL_GPU)
     list(APPEND test_environment
         "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/standin")
@@ -89,3 +92,7 @@ foreach(script IN LISTS program_tests)
     # These are the longest tests. Started first, they leave no core idle at the end.
     set_tests_properties(${name} PROPERTIES COST 10)
 endforeach()
+
+if(FLN_HAVE_VULKAN)
+    include(vulkan/vulkan.cmake)
+endif()

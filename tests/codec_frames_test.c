@@ -18,7 +18,7 @@ static int ask_for_gpu(void *opaque, VideoFormat *format, bool *on_gpu, FlnError
 static Clip filter_onto_gpu(const char *text, const Clip *in)
 {
     ChainConfig config = {text,
-                          {"cpu", 0, 2, host_isa()},
+                          {"cpu", {0}, 2, host_isa()},
                           .time_base = {1, 25},
                           .frame_rate = {25, 1},
                           .choose = ask_for_gpu};
@@ -129,8 +129,8 @@ int main(void)
     AVBufferRef *device = NULL;
     FlnError error;
     av_log_set_level(AV_LOG_QUIET);
-    const bool can_share =
-        gpu_open(&gpu, 0, &error) >= 0 && gpu_share_with_ffmpeg(gpu, &device, &error) >= 0;
+    const bool can_share = gpu_open(&gpu, (GpuChoice){GPU_API_CUDA}, &error) >= 0 &&
+                           gpu_share_with_ffmpeg(gpu, &device, &error) >= 0;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_stay_whole_both_ways),
         cmocka_unit_test(an_everyday_chain_makes_one_download_and_no_upload),

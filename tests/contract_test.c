@@ -131,7 +131,7 @@ static void a_stream_ends_with_one_summary_across_changes_of_size(void **state)
     }
     char notices[256] = "";
     const ChainConfig config = {"contract",
-                                {"cpu", 0, 2},
+                                {"cpu", {0}, 2},
                                 {{.message = note, .opaque = notices}},
                                 .extra_classes = test_stage_classes,
                                 .time_base = {1, 25}};

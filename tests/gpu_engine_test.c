@@ -87,7 +87,7 @@ typedef struct Counts {
 static Counts count_with(const char *text, unsigned without, const Clip *in)
 {
     ChainConfig config = {
-        text, {"auto", 0, 2, host_isa(), without}, .time_base = {1, 25}, .frame_rate = {25, 1}};
+        text, {"auto", {0}, 2, host_isa(), without}, .time_base = {1, 25}, .frame_rate = {25, 1}};
     FlnChain *chain;
     FlnError error;
     Clip out = {0};

@@ -10,6 +10,7 @@
 #include <libavutil/adler32.h>
 #include <libavutil/avstring.h>
 
+#include "base/cache.h"
 #include "base/file.h"
 #include "pipeline/chain.h"
 #include "pipeline/plan/cache.h"

@@ -29,7 +29,7 @@ static const Model *set_up(int machine, const char *chain, int width, int thread
 {
     char path[512] = FLN_SOURCE_DIR "/samples/profiles/";
     av_strlcatf(path, sizeof path, "%s.json", machines[machine]);
-    const Settings settings = {"auto", 0, threads};
+    const Settings settings = {"auto", {0}, threads};
     ChainSpec spec;
     FlnError error;
     route_close(&fixture.route);

@@ -30,7 +30,7 @@ static ChainConfig config_for(char notices[NOTICES])
 {
     notices[0] = 0;
     return (ChainConfig){CHAIN,
-                         {"auto", 0, 2, host_isa()},
+                         {"auto", {0}, 2, host_isa()},
                          {{.message = note, .opaque = notices}},
                          .time_base = {1, 25},
                          .frame_rate = {25, 1}};

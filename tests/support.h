@@ -9,6 +9,7 @@
 
 #include "base/compat.h"
 #include "filters/stage.h"
+#include "pipeline/chain.h"
 
 #undef fail /* cmocka has one of its own */
 #include <cmocka.h>
@@ -104,5 +105,7 @@ int pump_chain(FlnChain *chain, const Clip *in, Clip *out, FlnError *error);
 /* Through libavfilter, with one thread and no SIMD. */
 Clip run_ffmpeg(const char *chain, const Clip *in);
 
-/* Whether a GPU, or the stand-in driver, answers. */
+/* Whether a GPU, or a stand-in, answers. FLN_TEST_GPU_API may choose its API. */
 bool have_gpu(void);
+/* Has the chain use that one, and fail the test if a stage is kept off it. */
+void use_test_gpu(ChainConfig *config);

@@ -35,6 +35,7 @@ static FlnChain *open_chain(const Script *script)
     assert_int_equal(av_dict_parse_string(&options, script->options, "=", " ", 0), 0);
     assert_int_equal(av_dict_set(&options, "place", script->first, 0), 0);
     ChainConfig config = {script->chain, .extra_classes = test_stage_classes};
+    use_test_gpu(&config);
     FlnChain *chain = NULL;
     FlnError error;
     if (chain_configure(&config, options, &error) < 0 || chain_open(&chain, &config, &error) < 0)

@@ -150,9 +150,12 @@ FLN_DEVICE void mcdeinterlace_build(const GpuBatch &batch, const DeinterlaceLaun
     const GpuPlane in = thread.frame.in[thread.plane], out = thread.frame.out[thread.plane];
     const FrameFacts facts = thread.frame.facts;
     const int end = fln_min(2 * thread.y + 2, thread.plan.picture.frame_heights[thread.plane]);
-    for (int y = 2 * thread.y; y < end; y++)
-        row_of<Pair>(out, y)[thread.x] =
-            builds_row(options, facts, y) ? built : row_of<Pair>(in, y)[thread.x];
+    for (int y = 2 * thread.y; y < end; y++) {
+        Pair pair = built;
+        if (!builds_row(options, facts, y))
+            pair = row_of<Pair>(in, y)[thread.x];
+        row_of<Pair>(out, y)[thread.x] = pair;
+    }
 }
 
 FLN_KERNEL_BY_DEPTH(mcdeinterlace_build, DeinterlaceLaunch)

@@ -1,11 +1,4 @@
-#include "filters/network/launches.h"
 #include "filters/network/products.cuh"
-
-/* A tile's input in shared memory. The planes are 8 banks apart, as a team reads them. */
-enum {
-    TILE_PITCH = TILE_WIDTH + 2 * MAX_DILATION,
-    TILE_STRIDE = ((TILE_ROWS + 2) * TILE_PITCH + 23) / 32 * 32 + 8,
-};
 
 using Piece = Samples<uint32_t, PIECE>;
 
@@ -70,7 +63,8 @@ FLN_DEVICE void store_quad(uint32_t *out, ptrdiff_t stride, int quad, const int 
 template <int QUADS, int CHANNELS, int TAPS>
 FLN_DEVICE void compute_layer(const GpuBatch &batch, const LayerLaunch &args)
 {
-    constexpr int SETS = CHANNELS / TEAM_CHANNELS;
+    constexpr int SETS = CHANNELS / TEAM_CHANNELS, ROWS = Products<QUADS, CHANNELS, TAPS>::ROWS;
+    static_assert(TILE_ROWS % ROWS == 0);
     alignas(16) __shared__ uint32_t shared[QUADS * TILE_STRIDE];
     const auto *layer =
         reinterpret_cast<const Layer *>(static_cast<const char *>(batch.tables) + args.offset);
@@ -99,26 +93,26 @@ FLN_DEVICE void compute_layer(const GpuBatch &batch, const LayerLaunch &args)
         __syncthreads();
         for (int row = 0, y = tile.top;
              row < TILE_ROWS && y < buffers.height && tile.left + column < buffers.width;
-             row++, y += spacing) {
-            int sums[SETS][2][QUAD];
+             row += ROWS, y += ROWS * spacing) {
+            RowSums<CHANNELS> sums[ROWS];
 #pragma unroll
-            for (int k = 0; k < SETS * 2 * QUAD; k++)
-                sums[k / (2 * QUAD)][k / QUAD % 2][k % QUAD] = biases[k / (2 * QUAD)].at[k % QUAD];
-            const uint32_t *centre = shared + (row + 1) * TILE_PITCH + MAX_DILATION + column;
-#pragma unroll
-            for (int tap = 0; tap < TAPS; tap++)
-                products.add(sums,
-                             TAPS == 1
-                                 ? centre
-                                 : centre + (tap / 3 - 1) * TILE_PITCH + (tap % 3 - 1) * dilation,
-                             TILE_STRIDE, tap);
+            for (int k = 0; k < ROWS * SETS * 2 * QUAD; k++) {
+                const int set = k / (2 * QUAD) % SETS;
+                sums[k / (SETS * 2 * QUAD)][set][k / QUAD % 2][k % QUAD] = biases[set].at[k % QUAD];
+            }
+            products.add(sums, shared + (row + 1) * TILE_PITCH + MAX_DILATION + column, dilation);
             uint32_t *out = position_in(scratch, buffers, 1 - args.from, plane,
                                         tile.left + column + team_position(), y);
 #pragma unroll
-            for (int k = 0; k < 2 * SETS; k++)
-                store_quad<TAPS == 1>(out + k % 2 * 8, quad_stride(buffers),
-                                      k / 2 * QUAD + team_quad(), sums[k / 2][k % 2],
-                                      shifts[k / 2]);
+            for (int down = 0; down < ROWS; down++, out += spacing * buffers.pitch) {
+                if (down && y + down * spacing >= buffers.height)
+                    break;
+#pragma unroll
+                for (int k = 0; k < 2 * SETS; k++)
+                    store_quad<TAPS == 1>(out + k % 2 * 8, quad_stride(buffers),
+                                          k / 2 * QUAD + team_quad(), sums[down][k / 2][k % 2],
+                                          shifts[k / 2]);
+            }
         }
     }
 }

@@ -1,12 +1,21 @@
 /* A layer's sums for a run of 16 positions, shared by a team of 32 threads: on the tensor cores
- * under CUDA, and one by one elsewhere. Thread 4g + t gets positions g and g + 8, and of each 16
- * output channels, quad t. */
+ * under CUDA, and as dot products elsewhere. Thread 4g + t gets positions g and g + 8, and of each
+ * 16 output channels, quad t. */
 #pragma once
 
 #include "filters/kernel.cuh"
-#include "filters/network/layer.h"
+#include "filters/network/launches.h"
 
 enum { TEAM = 32, TEAM_POSITIONS = 16, TEAM_CHANNELS = 16 };
+
+/* A tile's input in shared memory. The planes are 8 banks apart, as a team reads them. */
+enum {
+    TILE_PITCH = TILE_WIDTH + 2 * MAX_DILATION,
+    TILE_STRIDE = ((TILE_ROWS + 2) * TILE_PITCH + 23) / 32 * 32 + 8,
+};
+
+/* A thread's, for one row. */
+template <int CHANNELS> using RowSums = int[CHANNELS / TEAM_CHANNELS][2][QUAD];
 
 FLN_DEVICE int team_position()
 {
@@ -55,6 +64,7 @@ FLN_DEVICE void multiply(int &a, int &b, int &c, int &d, const uint32_t (&sample
 /* A thread's share of the weights stays in its registers. Even channels go through one product and
  * odd ones through another, which leaves each thread with whole quads. */
 template <int QUADS, int CHANNELS, int TAPS> struct Products {
+    static constexpr int ROWS = 1; /* that add() takes at once */
     int2 weights[TAPS][QUADS / QUAD][CHANNELS / TEAM_CHANNELS];
 
     __device__ explicit Products(const Layer *layer)
@@ -75,14 +85,22 @@ template <int QUADS, int CHANNELS, int TAPS> struct Products {
     }
 
     /* `at` is the run's first position in its first quad's plane. */
-    __device__ void add(int (&sums)[CHANNELS / TEAM_CHANNELS][2][QUAD], const uint32_t *at,
-                        int stride, int tap) const
+    __device__ void add(RowSums<CHANNELS> (&sums)[ROWS], const uint32_t *at, int dilation) const
+    {
+#pragma unroll
+        for (int tap = 0; tap < TAPS; tap++)
+            add_tap(sums[0],
+                    TAPS == 1 ? at : at + (tap / 3 - 1) * TILE_PITCH + (tap % 3 - 1) * dilation,
+                    tap);
+    }
+
+    __device__ void add_tap(RowSums<CHANNELS> &sums, const uint32_t *at, int tap) const
     {
         uint32_t samples[QUADS / QUAD][2];
 #pragma unroll
         for (int i = 0; i < 2 * QUADS / QUAD; i++)
             samples[i / 2][i % 2] =
-                at[(QUAD * (i / 2) + team_quad()) * stride + team_position() + i % 2 * 8];
+                at[(QUAD * (i / 2) + team_quad()) * TILE_STRIDE + team_position() + i % 2 * 8];
 #pragma unroll
         for (int set = 0; set < CHANNELS / TEAM_CHANNELS; set++) {
             int(&to)[2][QUAD] = sums[set];
@@ -101,24 +119,55 @@ template <int QUADS, int CHANNELS, int TAPS> struct Products {
 
 #else
 
-template <int QUADS, int CHANNELS, int TAPS> struct Products {
-    const Layer *layer;
+FLN_DEVICE int dot(uint32_t samples, int weights)
+{
+#ifdef FLN_VULKAN
+    return fln_dot(samples, weights);
+#else
+    return dot_quads(samples, weights);
+#endif
+}
 
-    explicit Products(const Layer *its_layer) : layer(its_layer)
+/* The weights are too many to stay in registers, so each that is loaded serves several rows, and
+ * each sample the three taps of its column. */
+template <int QUADS, int CHANNELS, int TAPS> struct Products {
+    static constexpr int ROWS = 4, HALO = TAPS == 1 ? 0 : 1, SIDE = 2 * HALO + 1;
+    const Layer *layer;
+    int quads;
+
+    explicit Products(const Layer *its_layer) : layer(its_layer), quads(its_layer->quads)
     {
     }
 
-    void add(int (&sums)[CHANNELS / TEAM_CHANNELS][2][QUAD], const uint32_t *at, int stride,
-             int tap) const
+    void add(RowSums<CHANNELS> (&sums)[ROWS], const uint32_t *at, int dilation) const
     {
-        at += team_position();
-        for (int quad = 0; quad < layer->quads; quad++, at += stride) {
-            const int32_t *weights = layer_weights(layer, tap, quad) + QUAD * team_quad();
-            for (int set = 0; set < CHANNELS / TEAM_CHANNELS; set++) {
-                for (int k = 0; k < QUAD; k++) {
-                    sums[set][0][k] += dot_quads(at[0], weights[TEAM_CHANNELS * set + k]);
-                    sums[set][1][k] += dot_quads(at[8], weights[TEAM_CHANNELS * set + k]);
-                }
+        const auto *weights =
+            reinterpret_cast<const Samples<int, QUAD> *>(layer_weights(layer, 0, 0)) + team_quad();
+        at += team_position() - HALO * (TILE_PITCH + dilation);
+#pragma unroll 1
+        for (int quad = 0; quad < quads; quad++, at += TILE_STRIDE, weights += CHANNELS / QUAD) {
+#pragma unroll
+            for (int x = 0; x < SIDE; x++)
+                add_column(sums, at + x * dilation, weights + x * quads * (CHANNELS / QUAD));
+        }
+    }
+
+    void add_column(RowSums<CHANNELS> (&sums)[ROWS], const uint32_t *at,
+                    const Samples<int, QUAD> *weights) const
+    {
+        uint32_t samples[ROWS + 2 * HALO][2];
+#pragma unroll
+        for (int i = 0; i < 2 * (ROWS + 2 * HALO); i++)
+            samples[i / 2][i % 2] = at[i / 2 * TILE_PITCH + i % 2 * 8];
+#pragma unroll
+        for (int i = 0; i < SIDE * CHANNELS / TEAM_CHANNELS; i++) {
+            const int y = i % SIDE, set = i / SIDE;
+            const Samples<int, QUAD> four =
+                weights[y * SIDE * quads * (CHANNELS / QUAD) + set * QUAD];
+#pragma unroll
+            for (int k = 0; k < ROWS * 2 * QUAD; k++) {
+                const int row = k / (2 * QUAD), half = k / QUAD % 2;
+                sums[row][set][half][k % QUAD] += dot(samples[row + y][half], four.at[k % QUAD]);
             }
         }
     }

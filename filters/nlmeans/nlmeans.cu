@@ -5,7 +5,9 @@
 
 using Accumulator = unsigned long long;
 
-constexpr int RUN = NLMEANS_RUN, BLOCK = NLMEANS_BLOCK, N = NLMEANS_THREAD_COLUMNS;
+constexpr int BLOCK = NLMEANS_BLOCK, N = NLMEANS_THREAD_COLUMNS;
+/* Candidates that are weighed together: a whole run, if shared memory holds it. */
+constexpr int RUN = SHARED_BYTES >= 48 << 10 ? NLMEANS_RUN : NLMEANS_RUN / 2;
 /* Beyond any distance that has weight. */
 constexpr uint32_t OUTSIDE = 1U << 31;
 
@@ -63,26 +65,32 @@ FLN_DEVICE void nlmeans_finish(const GpuBatch &batch, const NlmeansPlane &args)
     store_samples(batch, frame, args.plane, x, y, samples);
 }
 
-/* One row of a tile, for each candidate of a run. */
+/* One row of a tile, for each candidate of a run. It comes in two parts, since on Vulkan all of a
+ * shared variable is accessed in pieces as small as its smallest write. */
 struct NlmeansShared {
     alignas(16) uint32_t sums[RUN][BLOCK]; /* of columns, and then of all columns to the left */
-    uint16_t weights[RUN][RUN + BLOCK];
-    uint16_t own[RUN + BLOCK];
-    uint32_t candidates[BLOCK];       /* samples, or OUTSIDE */
-    uint32_t patch_ends[BLOCK + RUN]; /* the candidates', as from pack_ends() */
-    uint16_t weight_of_level[NLMEANS_LEVELS];
+    uint32_t candidates[BLOCK];            /* samples, or OUTSIDE */
+    uint32_t patch_ends[BLOCK + RUN];      /* the candidates', as from pack_ends() */
 };
 
-FLN_DEVICE void prepare_shared(NlmeansShared &shared, const GpuBatch &batch,
-                               const NlmeansPlane &args, int thread)
+struct NlmeansWeights {
+    uint16_t given[RUN][RUN + BLOCK];
+    uint16_t own[RUN + BLOCK]; /* the samples that gave them */
+    uint16_t of_level[NLMEANS_LEVELS];
+};
+
+static_assert(sizeof(NlmeansShared) + sizeof(NlmeansWeights) <= SHARED_BYTES);
+
+FLN_DEVICE void prepare_shared(NlmeansShared &shared, NlmeansWeights &weights,
+                               const GpuBatch &batch, const NlmeansPlane &args, int thread)
 {
     const auto *table = static_cast<const uint16_t *>(batch.tables) + args.plane * NLMEANS_LEVELS;
     for (int level = thread; level <= args.cutoff; level += BLOCK)
-        shared.weight_of_level[level] = table[level];
+        weights.of_level[level] = table[level];
     for (int i = thread; i < RUN * (RUN + BLOCK); i += BLOCK)
-        shared.weights[i / (RUN + BLOCK)][i % (RUN + BLOCK)] = 0;
+        weights.given[i / (RUN + BLOCK)][i % (RUN + BLOCK)] = 0;
     if (thread < RUN) {
-        shared.own[thread] = 0;
+        weights.own[thread] = 0;
         shared.patch_ends[BLOCK + thread] = 0;
     }
 }
@@ -126,15 +134,14 @@ FLN_DEVICE int column_change(uint32_t own_ends, uint32_t other_ends)
 FLN_DEVICE void sum_from_the_left(NlmeansShared &shared, int thread)
 {
     constexpr int LANES = 16, QUADS = BLOCK / LANES / 4;
-    if (thread >= RUN * LANES)
-        return;
+    const bool has_row = thread < RUN * LANES;
     const int lane = thread % LANES;
     auto *piece =
-        reinterpret_cast<Samples<uint32_t, 4> *>(shared.sums[thread / LANES]) + lane * QUADS;
-    Samples<uint32_t, 4> quads[QUADS];
+        reinterpret_cast<Samples<uint32_t, 4> *>(shared.sums[thread / LANES % RUN]) + lane * QUADS;
+    Samples<uint32_t, 4> quads[QUADS] = {};
     uint32_t own = 0;
 #pragma unroll
-    for (int i = 0; i < QUADS; i++) {
+    for (int i = 0; has_row && i < QUADS; i++) {
         quads[i] = piece[i];
         own += quads[i].at[0] + quads[i].at[1] + quads[i].at[2] + quads[i].at[3];
     }
@@ -144,6 +151,8 @@ FLN_DEVICE void sum_from_the_left(NlmeansShared &shared, int thread)
         const uint32_t before = warp_from_before(sum, step);
         sum += lane >= step ? before : 0;
     }
+    if (!has_row)
+        return;
     sum -= own;
 #pragma unroll
     for (int i = 0; i < QUADS; i++) {
@@ -157,7 +166,8 @@ FLN_DEVICE void sum_from_the_left(NlmeansShared &shared, int thread)
     }
 }
 
-FLN_DEVICE Accumulator weigh_candidates(NlmeansShared &shared, const NlmeansPlane &args, int thread)
+FLN_DEVICE Accumulator weigh_candidates(const NlmeansShared &shared, NlmeansWeights &weights,
+                                        const NlmeansPlane &args, int thread)
 {
     const int beyond_patch = thread + 2 * args.patch_radius + 1;
     uint32_t sum = 0, total = 0;
@@ -166,8 +176,8 @@ FLN_DEVICE Accumulator weigh_candidates(NlmeansShared &shared, const NlmeansPlan
         const uint32_t candidate = shared.candidates[thread + i];
         const uint32_t distance = shared.sums[i][beyond_patch] - shared.sums[i][thread];
         const uint16_t weight =
-            shared.weight_of_level[nlmeans_level(&args, distance | (candidate & OUTSIDE))];
-        shared.weights[i][RUN + thread] = weight;
+            weights.of_level[nlmeans_level(&args, distance | (candidate & OUTSIDE))];
+        weights.given[i][RUN + thread] = weight;
         sum += weight * candidate;
         total += weight;
     }
@@ -175,13 +185,13 @@ FLN_DEVICE Accumulator weigh_candidates(NlmeansShared &shared, const NlmeansPlan
 }
 
 /* What the thread's first candidate gets back from all the samples that weighed it. */
-FLN_DEVICE Accumulator return_weights(const NlmeansShared &shared, int thread)
+FLN_DEVICE Accumulator return_weights(const NlmeansWeights &weights, int thread)
 {
     uint32_t sum = 0, total = 0;
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
-        const uint32_t weight = shared.weights[i][RUN + thread - i];
-        sum += weight * shared.own[RUN + thread - i];
+        const uint32_t weight = weights.given[i][RUN + thread - i];
+        sum += weight * weights.own[RUN + thread - i];
         total += weight;
     }
     return pack_accumulator(sum, total);
@@ -189,13 +199,12 @@ FLN_DEVICE Accumulator return_weights(const NlmeansShared &shared, int thread)
 
 /* A thread weighs for the sample at x, and keeps the sums of its patches' leftmost column. */
 template <typename Sample>
-FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
+FLN_DEVICE void weigh_tile(const GpuBatch &batch, const NlmeansPlane &args, NlmeansRun run,
+                           int left)
 {
     __shared__ NlmeansShared shared;
-    const int thread = static_cast<int>(threadIdx.x), block = static_cast<int>(blockIdx.x);
-    const int runs = nlmeans_run_count(args.search_radius);
-    const NlmeansRun run = nlmeans_run(args.search_radius, block % runs);
-    const int x = block / runs * nlmeans_tile_width(&args) + thread;
+    __shared__ NlmeansWeights weights;
+    const int thread = static_cast<int>(threadIdx.x), x = left + thread;
     const int first = static_cast<int>(blockIdx.y) * nlmeans_tile_height(&args);
     const int end = fln_min(first + nlmeans_tile_height(&args), args.height - run.dy);
     if (first >= end || fln_max(run.dx, 1 - run.dx - run.count) >= args.width)
@@ -203,7 +212,7 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
     const GpuPlane in = batch.frames[blockIdx.z].in[args.plane];
     void *scratch = in_global_memory(batch.frames[blockIdx.z].scratch);
 
-    prepare_shared(shared, batch, args, thread);
+    prepare_shared(shared, weights, batch, args, thread);
     const bool weighs = thread < nlmeans_tile_width(&args) && x < args.width;
     const bool candidate_inside = x + run.dx >= 0 && x + run.dx < args.width;
 
@@ -225,7 +234,7 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
         for (int i = 0; i < RUN; i++)
             columns[i] += column_change(ends, shared.patch_ends[thread + i]);
         if (y >= first) {
-            shared.own[RUN + thread] = centre;
+            weights.own[RUN + thread] = centre;
 #pragma unroll
             for (int i = 0; i < RUN; i++)
                 shared.sums[i][thread] =
@@ -235,15 +244,31 @@ FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
             __syncthreads();
             if (weighs)
                 atomicAdd(accumulator_at(scratch, args, x, y),
-                          weigh_candidates(shared, args, thread));
+                          weigh_candidates(shared, weights, args, thread));
         }
         /* Early, so that the rest of this row hides their latency. */
         own = load_step<Sample>(in, args, x, y + 1);
         other = load_step<Sample>(in, args, x + run.dx, y + 1 + run.dy);
         __syncthreads();
         /* A candidate outside the picture was given no weight. */
-        if (const Accumulator accumulator = y >= first ? return_weights(shared, thread) : 0)
+        if (const Accumulator accumulator = y >= first ? return_weights(weights, thread) : 0)
             atomicAdd(accumulator_at(scratch, args, x + run.dx, y + run.dy), accumulator);
+    }
+}
+
+template <typename Sample>
+FLN_DEVICE void nlmeans_weigh(const GpuBatch &batch, const NlmeansPlane &args)
+{
+    const int block = static_cast<int>(blockIdx.x), runs = nlmeans_run_count(args.search_radius);
+    const NlmeansRun whole = nlmeans_run(args.search_radius, block % runs);
+#pragma unroll 1
+    for (int done = 0; done < NLMEANS_RUN && done < whole.count; done += RUN) {
+        NlmeansRun part = whole;
+        part.dx += done;
+        part.count = fln_min(whole.count - done, RUN);
+        if (done)
+            __syncthreads();
+        weigh_tile<Sample>(batch, args, part, block / runs * nlmeans_tile_width(&args));
     }
 }
 

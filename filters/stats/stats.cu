@@ -51,7 +51,7 @@ FLN_DEVICE BlockTotals measure_piece(const GpuFrame &frame, const Piece &piece, 
 #pragma unroll
     for (int i = 0; i < N; i++) {
         if (x + i >= width)
-            break;
+            continue;
 #pragma unroll
         for (int row = 1; row <= ROWS; row++) {
             const auto at = [i, row](const uint4 *rows, int down) {
@@ -91,8 +91,6 @@ FLN_DEVICE void stats_reduce(const GpuBatch &batch, const StatsLaunch &args)
     if (threadIdx.x % WARP == 0)
         warp_totals[threadIdx.x / WARP] = totals;
     __syncthreads();
-    if (threadIdx.x >= WARP)
-        return;
     totals = reduce_warp(warp_totals[threadIdx.x % WARPS], WARPS);
     if (threadIdx.x != 0)
         return;

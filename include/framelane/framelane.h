@@ -60,7 +60,7 @@ typedef struct FlnChain FlnChain;
 
 /* Builds a chain from text such as "bwdif=0,hqdn3d@gpu,scale=1280:720". `options` may be NULL:
  *
- *   place, gpu, threads, isa, without   as on the command line
+ *   place, gpu, gpu-api, threads, isa, without   as on the command line
  *   time_base    of the frames' pts, such as "1/90000"; the default is 1/frame_rate
  *   frame_rate   the default is 25
  *   duration     seconds of video to expect, which says whether starting a GPU can pay; by default

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "base/json.h"
+#include "pipeline/engine/gpu/gpu.h"
 
-/* {"cpu": {...}, "gpus": [...]}, with "no_gpu_because" if that list is empty. NULL if out of
- * memory. */
-json_t *machine_describe(void);
+/* Each returns NULL if out of memory. */
+json_t *gpu_describe(const GpuInfo *gpu);
+/* The processor, and the GPUs that --gpu can choose from with this API. */
+json_t *machine_describe(GpuApi api);

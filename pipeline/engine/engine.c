@@ -58,8 +58,9 @@ static int link_take(const Engine *engine, Link *link, AVFrame **frame, bool wai
     TRY(link->segment->take(link->segment, frame, wait, error));
     if (!engine->strays_gpu || !link->strays.format.planes)
         return 0;
-    const int status = frame_bring(engine->strays_gpu, link->to_gpu ? COPY_UP : COPY_DOWN,
-                                   &link->strays, frame, error);
+    const int status = frame_bring(engine->strays_gpu,
+                                   gpu_shares_frames(engine->strays_gpu, &engine->context.settings),
+                                   link->to_gpu ? COPY_UP : COPY_DOWN, &link->strays, frame, error);
     if (status < 0)
         av_frame_free(frame);
     return status;
@@ -178,6 +179,11 @@ int engine_switch(Engine *engine, Layout **layout, FlnError *error)
     if (!engine->strays_gpu)
         engine->strays_gpu = old->context.gpu ? old->context.gpu : engine->layout->context.gpu;
     return resume(engine, error);
+}
+
+const Route *engine_route(const Engine *engine)
+{
+    return engine->common.route;
 }
 
 const Placement *engine_placement(const Engine *engine)

@@ -30,6 +30,7 @@ int engine_prepare(Engine *engine, const Placement *placement, Gpu *gpu, bool re
 int engine_pause(Engine *engine, FlnError *error);
 /* After that: goes on in `layout`, which it exchanges for the one that ran. */
 int engine_switch(Engine *engine, Layout **layout, FlnError *error);
+const Route *engine_route(const Engine *engine);
 const Placement *engine_placement(const Engine *engine);
 /* NULL unless a switch has involved the GPU. */
 Gpu *engine_gpu(const Engine *engine);

@@ -214,10 +214,9 @@ static int64_t retimed_duration(const LavfiStep *lavfi, const AVFrame *frame)
 static void correct_duration(LavfiStep *lavfi, AVFrame *frame)
 {
     const Step *step = lavfi->step;
-    if (lavfi->forgets_durations && !strcmp(step->name, "setpts"))
-        FRAME_DURATION(frame) = 0;
-    else if (av_match_name(step->name, "setpts,settb"))
-        FRAME_DURATION(frame) = retimed_duration(lavfi, frame);
+    const bool forgets = lavfi->forgets_durations && !strcmp(step->name, "setpts");
+    if (av_match_name(step->name, "setpts,settb"))
+        FRAME_DURATION(frame) = forgets ? 0 : retimed_duration(lavfi, frame);
     else if (!FILTERS_KEEP_DURATIONS_TRUE &&
              (av_cmp_q(step->out.time_base, step->in.time_base) || changes_rate(step)))
         FRAME_DURATION(frame) = 0;

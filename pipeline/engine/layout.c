@@ -55,8 +55,12 @@ static int open_strays(const Builder *builder, Link *link, const SegmentPlan *pl
 {
     const Context *context = builder->context;
     link->to_gpu = plan->to_gpu;
-    TRY(pool_open(&link->strays, range_out(plan->range),
-                  plan->to_gpu ? gpu_device_allocator(context->gpu) : (Allocator){0}, error));
+    TRY(pool_open(
+        &link->strays, range_out(plan->range),
+        plan->to_gpu
+            ? gpu_frame_allocator(context->gpu, gpu_shares_frames(context->gpu, &context->settings))
+            : (Allocator){0},
+        error));
     /* fps may repeat one, for as many frames as later segments hold. */
     const int most = plan->kind == SEGMENT_CADENCE ? CADENCE_HELD : LAVFI_HELD + plan->held_later;
     return plan->to_gpu && context->reserves_memory && builder->follows_another &&

@@ -1,68 +1,23 @@
 #include "pipeline/plan/cache.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <libavutil/adler32.h>
 #include <libavutil/avstring.h>
 
-#include "base/file.h"
-
-enum { LOCK_TRIES = 100, LOCK_PAUSE_US = 50000 };
-
-static bool find_folder(char folder[PATH_MAX])
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    FlnError ignored;
-    const bool has_cache = cache && *cache == '/';
-    return (has_cache || home) &&
-           path_join(folder, has_cache ? cache : home, has_cache ? "framelane" : ".cache/framelane",
-                     &ignored) >= 0;
-}
-
-bool cache_create(void)
-{
-    char folder[PATH_MAX];
-    FlnError ignored;
-    return find_folder(folder) && folder_create(folder, &ignored) >= 0;
-}
-
-bool cache_path(char path[PATH_MAX], const char *name)
-{
-    char folder[PATH_MAX];
-    FlnError ignored;
-    const bool is_usable = find_folder(folder) && path_join(path, folder, name, &ignored) >= 0 &&
-                           !file_is_special(path);
-    if (!is_usable)
-        path[0] = 0;
-    return is_usable;
-}
+#include "base/cache.h"
 
 bool cache_describe_machine(char text[MACHINE_TEXT], const Settings *settings)
 {
     char driver[1024] = "";
-    const bool has_driver = settings && gpu_fingerprint(driver, sizeof driver);
+    const bool has_driver = settings && gpu_fingerprint(settings->gpu.api, driver, sizeof driver);
     host_name(text, 256);
     av_strlcatf(text, MACHINE_TEXT, " %d %d %s %s %d %s", host_threads(),
                 settings ? (int)settings->isa : 0, FLN_VERSION, av_version_info(),
-                settings ? settings->gpu : 0, driver);
+                settings ? settings->gpu.index : 0, driver);
     return has_driver;
-}
-
-/* Two runs that measured at once would each see half a machine. The wait is bounded, since the
- * holder may have been stopped. */
-static int take_turn(void)
-{
-    char folder[PATH_MAX];
-    const int lock = find_folder(folder) ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    for (int i = 0;
-         lock >= 0 && i < LOCK_TRIES && flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; i++)
-        usleep(LOCK_PAUSE_US);
-    return lock;
 }
 
 typedef struct Cache {
@@ -136,7 +91,8 @@ int profile_of_this_machine(Profile *profile, const Route *route, const Settings
         return 0;
 
     cache.exists = cache.exists && cache_create();
-    const int lock = cache.exists ? take_turn() : -1;
+    /* Two runs that measured at once would each see half a machine. */
+    const int lock = cache.exists ? cache_lock() : -1;
     load(&cache, profile); /* whoever held the lock may have measured the same */
     const int status = complete(&cache, profile, route, settings, starter, log, error);
     if (lock >= 0)

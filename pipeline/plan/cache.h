@@ -1,4 +1,4 @@
-/* The user's cache folder, and this machine's profile in it. */
+/* This machine's profile, in the user's cache folder. */
 #pragma once
 
 #include <limits.h>
@@ -7,10 +7,6 @@
 
 enum { MACHINE_TEXT = 2048 };
 
-/* Where a file of this name would be. False, and "", if there is no such place. */
-bool cache_path(char path[PATH_MAX], const char *name);
-/* Makes the folder, before a file is written. */
-bool cache_create(void);
 /* All that a measurement depends on; without `settings`, one of the codecs. Returns whether there
  * is a GPU's driver. */
 bool cache_describe_machine(char text[MACHINE_TEXT], const Settings *settings);

@@ -8,8 +8,9 @@
 
 #include "pipeline/plan/price.h"
 #include "pipeline/plan/probe.h"
+#include "pipeline/plan/vetting.h"
 
-/* Measuring should be over by then, counted from before CUDA's start. */
+/* Measuring should be over by then, counted from before the GPU's start. */
 static const double MEASURING_SECONDS = 2.5;
 /* Seconds of a run. Large frames need longer to settle, and a shared link is disturbed in bursts,
  * which a short run would miss. */
@@ -18,6 +19,8 @@ static const double BRIEF = 0.01, SETTLED = 0.02, BURSTS = 0.04;
 static const double SLOW_FRAME = 0.02;
 /* Nor is one timed on large frames on the GPU, if by its small ones each would take this long. */
 static const double SLOW_GPU_FRAME = 0.2;
+/* What a stage that may not run on the GPU is said to cost there, against the CPU. */
+static const double PROHIBITIVE = 1000;
 /* Bytes that STREAMING reads and writes for each pixel. */
 static const double STREAMED = 2 * 1.5;
 
@@ -131,18 +134,26 @@ static int measure_gpu(GpuProfile *gpu, Prober *prober, double startup, FlnError
     TRY(measure_calls(gpu, prober, error));
     /* Loading kernels, pinning memory and shutting down add about half again. */
     gpu->startup = 1.5 * startup;
-    av_strlcpy(gpu->name, gpu_info(prober->gpu)->name, sizeof gpu->name);
-    return measure_contention(gpu, prober, error);
+    const GpuInfo *info = gpu_info(prober->gpu);
+    (void)snprintf(gpu->name, sizeof gpu->name, "%s%s", info->name,
+                   info->api == GPU_API_VULKAN ? " on Vulkan" : "");
+    gpu->shares_memory = info->shares_memory;
+    return info->shares_memory ? 0 : measure_contention(gpu, prober, error);
 }
 
 static int measure_at(const Probe *probe, StageCost *cost, FlnError *error)
 {
     const Stage *stage = probe->route->steps[probe->route->count - 1].stage;
     const double operations = stage_operations(stage);
-    const bool has_gpu = probe->prober->gpu;
+    Gpu *gpu = probe->prober->gpu;
+    const int has_gpu = gpu && probe->size != PROBE_BAND
+                            ? vet_step(gpu, probe->route, probe->route->count - 1, false, error)
+                            : 0;
+    TRY(has_gpu);
     switch (probe->size) {
     case PROBE_SMALL:
         TRY(probe_operation(probe, DEVICE_CPU, 1, &cost->cpu_small, error));
+        cost->gpu_small = gpu ? PROHIBITIVE * cost->cpu_small : 0;
         return has_gpu ? probe_operation(probe, DEVICE_GPU, SMALL_BATCH, &cost->gpu_small, error)
                        : 0;
     case PROBE_BAND:
@@ -164,11 +175,9 @@ static int measure_at(const Probe *probe, StageCost *cost, FlnError *error)
 
 static int measure_stage(StageCost *cost, Prober *prober, const char *arguments, FlnError *error)
 {
-    char chain[256];
-    (void)snprintf(chain, sizeof chain, "%s=%s", cost->name, arguments);
     for (ProbeSize size = PROBE_SMALL; size <= PROBE_LARGE; size++) {
         Probe probe;
-        TRY(probe_open(&probe, prober, chain, size, cost->depth > 8, error));
+        TRY(probe_open_stage(&probe, prober, cost->name, arguments, size, cost->depth > 8, error));
         const int status = measure_at(&probe, cost, error);
         probe_close(&probe);
         TRY(status);
@@ -192,8 +201,7 @@ static bool is_wanted(const Profile *profile, const Route *route, const StageCla
 static int measure_class(Profile *profile, Prober *prober, const StageClass *class, bool deep,
                          FlnError *error)
 {
-    static const char *const defaults[] = {"", NULL};
-    for (const char *const *arguments = class->typical ? class->typical : defaults;
+    for (const char *const *arguments = stage_typical(class);
          *arguments && profile->stage_count < MAX_STAGE_COSTS; arguments++) {
         StageCost cost = {.depth = deep ? 10 : 8};
         av_strlcpy(cost.name, class->name, sizeof cost.name);
@@ -225,7 +233,7 @@ static int measure_passes(Profile passes[MAX_PASSES], const Profile *known, cons
                           Prober *prober, GpuStarter *starter, FlnError *error)
 {
     const int64_t start = now_ns();
-    /* CUDA first: its start would disturb whatever was timed beside it. */
+    /* The GPU first: its start would disturb whatever was timed beside it. */
     if (starter)
         TRY(starter_get(starter, &prober->gpu, error));
     int count = 0;

@@ -121,6 +121,7 @@ static double add_transit(Walk *walk, StepRange range, bool is_upload)
     LinkCost link = (is_upload ? gpu->ceilings.up : gpu->ceilings.down)[pinned];
     if (pinned)
         link.rate /= 1 + gpu->link_contention;
+    const bool is_in_place = gpu->shares_memory > 0 && settings_share_memory(&model->settings);
     Prediction *prediction = walk->prediction;
     Transit *transit = &prediction->transits[prediction->transit_count++];
     *transit = (Transit){range.first + (is_upload ? 0 : range.count), is_upload};
@@ -132,10 +133,12 @@ static double add_transit(Walk *walk, StepRange range, bool is_upload)
         const double padded =
             model->scale * (double)plane_pitch(format, plane) * plane_height(format, plane);
         crossing |= 1U << plane;
+        if (is_in_place)
+            continue;
         transit->seconds += frames * (link.latency + padded / link.rate);
         add_to_engine(walk, frames * gpu->copy_overhead);
     }
-    transit->bytes = bytes_of(walk, format, crossing);
+    transit->bytes = is_in_place ? 0 : bytes_of(walk, format, crossing);
     prediction->load[is_upload ? RESOURCE_UPLOAD : RESOURCE_DOWNLOAD] += transit->seconds;
     /* The host does a pageable copy itself, and first moves a stray frame into pinned memory. */
     if (!pinned)
@@ -172,7 +175,7 @@ static void add_gpu_group(Walk *walk, const SegmentPlan *plan)
 
     const double waiting = kernels + batches * gpu->ceilings.launch_waited +
                            (settings_use(settings, OPT_PINNED) ? link : 0);
-    if (settings_use(settings, OPT_OVERLAP))
+    if (settings_use(settings, OPT_STREAMS))
         walk->round_trip = fmax(walk->round_trip, waiting + load[RESOURCE_ENGINE] - engine_before);
     else
         load[RESOURCE_ENGINE] += waiting;

@@ -95,7 +95,7 @@ static void look_around(Placer *placer)
     PlacerRequest *request = &placer->request;
     placer->has_looked_around = true;
     char driver[1024];
-    if (!gpu_fingerprint(driver, sizeof driver)) {
+    if (!gpu_fingerprint(request->context->settings.gpu.api, driver, sizeof driver)) {
         placer->phase = PHASE_FIXED;
         placer->has_model = false;
         SAY(placer->verdict, "%s", explain_lack_of_choice(request->route, &request->given, false));
@@ -256,12 +256,14 @@ static void prepare(Placer *placer, int challenger)
     placer->phase = PHASE_PREPARING;
     contest_begin(&placer->contest, challenger, 0);
     preparer_begin(&placer->preparer, placer->engine, &placer->list.placements[challenger],
-                   uses_gpu(placer, challenger) ? placer->request.starter : NULL);
+                   uses_gpu(placer, challenger) ? placer->request.starter : NULL,
+                   placer->request.context->log);
 }
 
 void placer_start(Placer *placer, Engine *engine)
 {
     placer->engine = engine;
+    placer->list.placements[placer->running] = *engine_placement(engine); /* as it was vetted */
     placer->origin = read_clocks(placer);
     begin_turn(placer, placer->origin.wall, true);
     if (placer->phase != PHASE_WATCHING)
@@ -335,6 +337,7 @@ static const char *challenge(Placer *placer, double now)
         give_up(placer, &why);
         return NULL;
     }
+    placer->list.placements[contest->challenger] = placer->idle->placement;
     if (placer->is_recalled && contest->challenger == 0 && !contest->trend.has_drifted) {
         contest_settle(contest, 0, contest->trend.speed);
         placer->phase = PHASE_MOVING;

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "pipeline/plan/explain.h"
+#include "pipeline/plan/vetting.h"
 #include "pipeline/route/placement.h"
 
 /* ---- Switches by hand ---- */
@@ -38,6 +39,12 @@ static int get_gpu(Placing *placing, const Settings *blamed, FlnError *error)
     return status;
 }
 
+static int vet(const Placing *placing, Placement *placement, FlnError *error)
+{
+    return vet_placement(placing->context.gpu, placing->route, placement, placing->context.log,
+                         error);
+}
+
 /* So that a job does not fail hours in, for something that could be seen at its start. */
 static int check_switches(Placing *placing, FlnError *error)
 {
@@ -63,6 +70,7 @@ int placing_switch(Placing *placing, const char *place, FlnError *error)
             TRY(get_gpu(placing, &wish.settings, error));
         Layout *layout;
         placer_stop(placing->placer);
+        TRY(vet(placing, &wish.placement, error));
         TRY(engine_prepare(placing->engine, &wish.placement, placing->context.gpu, false, &layout,
                            error));
         placer_close(&placing->placer);
@@ -103,11 +111,14 @@ bool placing_expect(Placing *placing, const Route *route, const Workload *worklo
     return expects;
 }
 
-static int open_engine(Placing *placing, const Placement *placement, FlnError *error)
+static int open_engine(Placing *placing, Placement *placement, FlnError *error)
 {
     const bool uses_gpu = placement_uses_gpu(placing->route, placement);
     if (uses_gpu)
         TRY(get_gpu(placing, placing->demands_gpu ? &placing->context.settings : NULL, error));
+    if (placing->context.reserves_memory)
+        TRY(check_worth_trying(placing->context.gpu, error));
+    TRY(vet(placing, placement, error));
     TRY(engine_open(&placing->engine, &placing->context, placing->route, placement, error));
     placing->has_used_gpu |= uses_gpu;
     placer_start(placing->placer, placing->engine);

@@ -11,6 +11,7 @@ typedef struct Preparer {
     Engine *engine;
     Placement placement;
     GpuStarter *starter;
+    const Log *log;
     pthread_t thread;
     bool has_thread;
     atomic_bool is_done;
@@ -21,7 +22,7 @@ typedef struct Preparer {
 
 /* `starter` is NULL if the placement needs no GPU. preparer_finish() must follow. */
 void preparer_begin(Preparer *preparer, Engine *engine, const Placement *placement,
-                    GpuStarter *starter);
+                    GpuStarter *starter, const Log *log);
 /* Waits, unless it is done. */
 int preparer_finish(Preparer *preparer, Layout **layout, FlnError *error);
 

@@ -1,6 +1,7 @@
 #include "pipeline/plan/probe.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include <libavutil/avstring.h>
 #include <libavutil/time.h>
@@ -19,8 +20,8 @@ enum { MOST_BATCHES = 64, STEADY_BATCHES = 3 };
 enum { LAVFI_BYTES = 40 << 20 };
 enum { MOST_OUTPUTS = 16 }; /* of one of libavfilter's filters, for a frame */
 
-int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
-               FlnError *error)
+static int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
+                      FlnError *error)
 {
     static const struct {
         int width, height, frames;
@@ -45,6 +46,14 @@ int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, 
                        &(RouteRequest){&spec, .in = format, .isa = prober->settings.isa}, error);
     spec_free(&spec);
     return status;
+}
+
+int probe_open_stage(Probe *probe, Prober *prober, const char *name, const char *arguments,
+                     ProbeSize size, bool deep, FlnError *error)
+{
+    char chain[256];
+    (void)snprintf(chain, sizeof chain, "%s=%s", name, arguments);
+    return probe_open(probe, prober, chain, size, deep, error);
 }
 
 void probe_close(Probe *probe)

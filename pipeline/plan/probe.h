@@ -28,8 +28,9 @@ typedef struct Probe {
     Route *route;
 } Probe;
 
-int probe_open(Probe *probe, Prober *prober, const char *chain, ProbeSize size, bool deep,
-               FlnError *error);
+/* The stage is the route's last step. */
+int probe_open_stage(Probe *probe, Prober *prober, const char *name, const char *arguments,
+                     ProbeSize size, bool deep, FlnError *error);
 void probe_close(Probe *probe);
 void prober_close(Prober *prober);
 

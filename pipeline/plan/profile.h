@@ -73,6 +73,7 @@ typedef struct GpuProfile {
     /* How much longer bytes take in a running chain than at the pinned ceilings, which are the
      * link's best moments: 0.3 is 30%. Other GPUs may share the link. Optional. */
     double link_contention;
+    double shares_memory; /* 1 or 0: whether it works on the host's frames in place. Optional. */
 } GpuProfile;
 
 typedef struct Profile {

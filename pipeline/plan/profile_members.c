@@ -60,6 +60,7 @@ static const Member gpu_members[] = {TEXT(GpuProfile, name),
                                      CEILING("memory_rate", memory_rate),
                                      CEILING("operation_rate", operation_rate),
                                      OPTIONAL(GpuProfile, link_contention),
+                                     OPTIONAL(GpuProfile, shares_memory),
                                      {0}};
 static const Member scaling_members[] = {
     POSITIVE(Scaling, threads), MOST(Scaling, computing), POSITIVE(Scaling, streaming), {0}};

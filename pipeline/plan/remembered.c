@@ -9,6 +9,7 @@
 #include <libavutil/intreadwrite.h>
 #include <libavutil/md5.h>
 
+#include "base/cache.h"
 #include "base/file.h"
 #include "pipeline/plan/cache.h"
 #include "pipeline/route/placement.h"

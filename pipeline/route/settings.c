@@ -7,7 +7,9 @@
 
 #include "base/text.h"
 
-const char *const optimisation_names[] = {"fuse", "resident", "pinned", "overlap", "graph", NULL};
+const char *const optimisation_names[] = {"fuse",  "resident", "pinned", "streams",
+                                          "graph", "batch",    "shared", NULL};
+const char *const gpu_api_names[] = {"auto", "cuda", "vulkan", NULL};
 
 Settings settings_default(void)
 {
@@ -44,8 +46,8 @@ static int set_without(Settings *settings, const char *list, FlnError *error)
         list += length;
         if (!strcmp(word, "none"))
             continue;
-        if (!strcmp(word, "all")) {
-            settings->without = OPT_ALL;
+        if (!strcmp(word, "all") || !strcmp(word, "overlap")) {
+            settings->without |= *word == 'a' ? OPT_ALL : OPT_OVERLAP;
             continue;
         }
         const int bit = parse_choice("--without", word, optimisation_names, error);
@@ -62,7 +64,13 @@ int settings_set(Settings *settings, const char *name, const char *value, FlnErr
     if (!strcmp(name, "without"))
         return set_without(settings, value, error);
     if (!strcmp(name, "gpu"))
-        return parse_int("--gpu", value, 0, 255, &settings->gpu, error);
+        return parse_int("--gpu", value, 0, 255, &settings->gpu.index, error);
+    if (!strcmp(name, "gpu-api")) {
+        const int api = parse_choice("--gpu-api", value, gpu_api_names, error);
+        TRY(api);
+        settings->gpu.api = (GpuApi)api;
+        return 0;
+    }
     if (!strcmp(name, "threads"))
         return parse_int("--threads", value, 1, MAX_THREADS, &settings->threads, error);
     if (!strcmp(name, "isa")) {
@@ -77,7 +85,11 @@ int settings_set(Settings *settings, const char *name, const char *value, FlnErr
 void settings_describe_without(unsigned without, char *text, size_t size)
 {
     text[0] = 0;
+    const bool lacks_overlap = (without & OPT_OVERLAP) == OPT_OVERLAP;
+    without &= ~(lacks_overlap ? OPT_BATCH : 0U) & ~(without & OPT_PINNED ? OPT_SHARED : 0U);
     for (int bit = 0; optimisation_names[bit]; bit++)
         if (without >> bit & 1)
-            av_strlcatf(text, size, "%s%s", text[0] ? "," : "", optimisation_names[bit]);
+            av_strlcatf(text, size, "%s%s", text[0] ? "," : "",
+                        lacks_overlap && 1 << bit == OPT_STREAMS ? "overlap"
+                                                                 : optimisation_names[bit]);
 }

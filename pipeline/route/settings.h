@@ -10,17 +10,27 @@ typedef enum Optimisation {
     OPT_FUSE = 1 << 0,     /* neighbouring stages share a pass over memory */
     OPT_RESIDENT = 1 << 1, /* frames stay on the GPU between stages */
     OPT_PINNED = 1 << 2,   /* transfers use page-locked memory */
-    OPT_OVERLAP = 1 << 3,  /* batches of frames; upload, compute and download at once */
+    OPT_STREAMS = 1 << 3,  /* upload, compute and download at once */
     OPT_GRAPH = 1 << 4,    /* a batch's launches are replayed as one */
-    OPT_ALL = (1 << 5) - 1,
+    OPT_BATCH = 1 << 5,    /* one launch serves several frames */
+    OPT_SHARED = 1 << 6,   /* a GPU that shares the host's memory works on pinned frames in place */
+    OPT_OVERLAP = OPT_STREAMS | OPT_BATCH,
+    OPT_ALL = (1 << 7) - 1,
 } Optimisation;
 
-/* By bit; ends with NULL. */
-extern const char *const optimisation_names[];
+typedef enum GpuApi { GPU_API_AUTO, GPU_API_CUDA, GPU_API_VULKAN, GPU_APIS } GpuApi;
+
+/* Each ends with NULL. Optimisations are by bit. */
+extern const char *const optimisation_names[], *const gpu_api_names[];
+
+typedef struct GpuChoice {
+    GpuApi api;
+    int index; /* among that API's */
+} GpuChoice;
 
 typedef struct Settings {
     char place[MAX_STAGES + 1]; /* auto, cpu, gpu, or a letter for each stage */
-    int gpu;
+    GpuChoice gpu;
     int threads;
     Isa isa;
     unsigned without;         /* Optimisation bits */
@@ -36,6 +46,11 @@ void settings_describe_without(unsigned without, char *text, size_t size);
 static inline bool settings_use(const Settings *settings, Optimisation optimisation)
 {
     return !(settings->without & optimisation);
+}
+
+static inline bool settings_share_memory(const Settings *settings)
+{
+    return settings_use(settings, OPT_PINNED | OPT_SHARED);
 }
 
 bool settings_place_is_letters(const Settings *settings);

@@ -266,7 +266,7 @@ int chain_node_open(ChainNode *self, const ChainShare *share, FlnError *error)
     self->may_use_gpu |= chain_demands_gpu(self->chain);
     if (track) {
         track->video->may_use_gpu = self->may_use_gpu;
-        track->video->gpu = set->job->settings.gpu;
+        track->video->gpu = set->job->settings.gpu.index;
     }
     return 0;
 }

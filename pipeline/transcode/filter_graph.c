@@ -195,7 +195,7 @@ static int label_pads(Vertex *vertex, const GraphFilter *parsed, const Vertex *b
     for (int i = 0; i < parsed->outputs.count; i++)
         vertex->outlets[i].label = parsed->outputs.names[i];
     for (int i = 0, next = parsed->inputs.count;
-         parsed->follows && i < before->outlet_count && next < vertex->inlet_count; i++)
+         before && parsed->follows && i < before->outlet_count && next < vertex->inlet_count; i++)
         if (!before->outlets[i].label)
             TRY(inlet_connect(vertex, &vertex->inlets[next++], &before->outlets[i], error));
     return 0;

@@ -40,7 +40,7 @@ static int choose_device(Job *job, const char *text, FlnError *error)
     if (!colon)
         return 0;
     av_strlcpy(number, colon + 1, FFMIN(sizeof number, strcspn(colon, ",")));
-    return parse_int("-init_hw_device", number, 0, 255, &job->settings.gpu, error);
+    return parse_int("-init_hw_device", number, 0, 255, &job->settings.gpu.index, error);
 }
 
 static int respell_output(Job *job, Flag *flag, FlnError *error)
@@ -82,7 +82,7 @@ static int respell_input(Job *job, Flag *flag, FlnError *error)
 {
     /* A name would be one from -init_hw_device, which has chosen the GPU. */
     if (!strcmp(flag->name, "hwaccel_device") && av_isdigit(*flag->value))
-        return parse_int("-hwaccel_device", flag->value, 0, 255, &job->settings.gpu, error);
+        return parse_int("-hwaccel_device", flag->value, 0, 255, &job->settings.gpu.index, error);
     if (strcmp(flag->name, "c") != 0 || !strstr(flag->value, "_cuvid") ||
         !replaces_cuvid(job, flag))
         return 0;

@@ -13,7 +13,7 @@ static int run_program(Lab *lab, const LabEntry *entry, const char *clip, double
                        FlnError *error)
 {
     char gpu[16];
-    SET_TEXT(gpu, "%d", lab->settings.gpu);
+    SET_TEXT(gpu, "%d", lab->settings.gpu.index);
     const char *arguments[] = {
         "framelane",  "-v",   "error",      "-i",
         clip,         "-vf",  entry->chain, "-frames:v",

@@ -39,8 +39,6 @@ FLN_DEVICE void add_block_by_shuffles(const GpuFrame &frame, unsigned value)
     if (threadIdx.x % WARP == 0)
         warp_sums[threadIdx.x / WARP] = value;
     __syncthreads();
-    if (threadIdx.x >= WARP)
-        return;
     value = sum_of_warp(threadIdx.x < blockDim.x / WARP ? warp_sums[threadIdx.x] : 0);
     if (threadIdx.x == 0)
         add_to_total(frame, value);

@@ -161,7 +161,7 @@ static void the_gpu_matches_the_product(void **state)
         skip();
     Gpu *gpu;
     FlnError error;
-    assert_int_equal(gpu_open(&gpu, 0, &error), 0);
+    assert_int_equal(gpu_open(&gpu, (GpuChoice){0}, &error), 0);
     stencils_give_the_bytes_of_unsharp(gpu);
     reductions_give_the_mean_of_stats(gpu);
     gpu_release(&gpu);

@@ -26,7 +26,7 @@ static ClipRecipe recipe_from(int count, char **arguments)
  * works ahead, so what it has finished by then is unknown. */
 static double time_stream(const char *text, const Clip *clip, Isa isa, int inputs, int *outputs)
 {
-    ChainConfig config = {text, {"cpu", 0, 1, isa}, .time_base = {1, 25}};
+    ChainConfig config = {text, {"cpu", {0}, 1, isa}, .time_base = {1, 25}};
     FlnChain *chain;
     FlnError error;
     AVFrame *frame = av_frame_alloc();

@@ -52,8 +52,10 @@ class Clients(MediaCase):
         progress = self.module("ffmpeg_progress_yield").FfmpegProgress
         self.clip("in.mp4", seconds=2)
         with self.as_ffmpeg():
-            seen = list(progress("ffmpeg -re -i in.mp4 -stats_period 0.1 -c:v libx264 -tune "
-                                 "zerolatency out.mp4".split()).run_command_with_progress())
+            command = (
+                "ffmpeg -re -i in.mp4 -stats_period 0.1 -c:v libx264 -tune zerolatency out.mp4"
+            )
+            seen = list(progress(command.split()).run_command_with_progress())
         self.assertEqual(seen, sorted(seen))
         self.assertEqual((seen[0], seen[-1]), (0, 100))
         self.assertTrue(any(10 < percent < 90 for percent in seen), seen)

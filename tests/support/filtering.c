@@ -9,6 +9,9 @@
 #include "base/lavfi.h"
 #include "pipeline/chain.h"
 
+/* Held for good: a context takes a third of a second to start again. */
+static GpuStarter held = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
 const StageClass *find_stage(const char *name)
 {
     for (const StageClass *const *class = test_stage_classes; *class; class ++)
@@ -52,6 +55,22 @@ static uint32_t checksum(const json_t *metrics)
     return sum;
 }
 
+/* That would hide a wrong kernel from the test. */
+static void refuse_fallback(void *opaque, FlnLevel level, const char *text)
+{
+    (void)opaque, (void)level;
+    if (strstr(text, "stays on the CPU"))
+        fail_msg("%s", text);
+}
+
+void use_test_gpu(ChainConfig *config)
+{
+    config->log.callbacks.message = refuse_fallback;
+    /* Vulkan would compile its kernels again for each chain. */
+    if (held.gpu && held.gpu->info.api == GPU_API_VULKAN)
+        config->starter = &held;
+}
+
 int try_chain(const char *text, const char *options, const Clip *in, Clip *out, FlnError *error)
 {
     AVDictionary *parsed = NULL;
@@ -60,6 +79,7 @@ int try_chain(const char *text, const char *options, const Clip *in, Clip *out, 
     FlnChain *chain = NULL;
     *out = (Clip){0};
     ChainConfig config = {text, .extra_classes = test_stage_classes};
+    use_test_gpu(&config);
     int status = chain_configure(&config, parsed, error);
     if (status >= 0)
         status = chain_open(&chain, &config, error);
@@ -175,10 +195,13 @@ Clip run_ffmpeg(const char *chain, const Clip *in)
 
 bool have_gpu(void)
 {
-    /* Held for good: a context takes a third of a second to start again. */
-    static Gpu *gpu;
+    Gpu *gpu;
     FlnError error;
-    if (!gpu && gpu_open(&gpu, 0, &error) < 0)
+    Settings settings = settings_default();
+    const char *api = getenv("FLN_TEST_GPU_API");
+    assert_false(api && settings_set(&settings, "gpu-api", api, &error) < 0);
+    held.choice = settings.gpu;
+    if (starter_get(&held, &gpu, &error) < 0)
         print_message("skipped: %s\n", error.message);
     return gpu;
 }

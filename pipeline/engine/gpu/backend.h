@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "filters/launch.h"
 #include "filters/pixel.h"
+#include "pipeline/route/settings.h"
 
 /* Each back end gives these its own meaning. Closing a NULL one does nothing. */
 typedef struct GpuDevice GpuDevice;
@@ -18,13 +19,25 @@ typedef struct GpuGraph GpuGraph;   /* recorded work that can be queued again in
 enum { MAX_GPUS = 16 };
 
 typedef struct GpuInfo {
+    GpuApi api;
     int index;
-    char name[96];
-    int driver; /* the CUDA version that it supports: 13000 for 13.0 */
-    int major, minor;
-    int multiprocessors, threads_per_multiprocessor;
-    int64_t memory; /* bytes */
+    char name[96], driver[96];
+    int major, minor; /* CUDA's compute capability, or the version of Vulkan */
+    int multiprocessors, threads_per_multiprocessor; /* 0 if the API does not say */
+    int64_t memory;                                  /* bytes */
+    bool is_software;
+    bool shares_memory; /* kernels reach pinned memory about as fast as the GPU's own */
+    uint32_t identity;  /* with is_untried: changes with the device, its driver and our kernels */
 } GpuInfo;
+
+/* What can be told without starting a driver. */
+typedef enum Presence { PRESENCE_NONE, PRESENCE_SOFTWARE, PRESENCE_HARDWARE } Presence;
+
+/* From find_kernel(), for a launch that exceeds the device's limits. */
+#define ERROR_BEYOND_GPU FFERRTAG('F', 'L', 'N', 'G')
+
+/* A stream that only copies may get an engine of its own. */
+typedef enum StreamKind { STREAM_COMPUTE, STREAM_UPLOAD, STREAM_DOWNLOAD, STREAM_KINDS } StreamKind;
 
 typedef struct KernelInfo {
     int registers;
@@ -36,7 +49,8 @@ typedef enum Memory { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PAGEABLE } Memory;
 
 typedef enum CopyDirection { COPY_UP, COPY_DOWN, COPY_ON_GPU } CopyDirection;
 
-/* `height` rows of `width` bytes. Only an upload may have two different pitches. */
+/* `height` rows of `width` bytes. Only an upload may have two different pitches. Uploads that
+ * follow each other in a stream may run at once, and so may downloads. */
 typedef struct GpuCopy {
     CopyDirection direction;
     void *to;
@@ -51,8 +65,10 @@ typedef enum EventKind {
 } EventKind;
 
 typedef struct GpuBackend {
+    bool
+        is_untried; /* on most of its drivers, so each stage must be checked before its first use */
     /* As gpu_fingerprint() and gpu_list(). */
-    bool (*fingerprint)(char *text, size_t size);
+    Presence (*fingerprint)(char *text, size_t size);
     int (*list)(GpuInfo infos[MAX_GPUS], FlnError *error);
     /* Close it even after a failure. */
     int (*open)(GpuDevice **device, int index, GpuInfo *info, FlnError *error);
@@ -67,17 +83,22 @@ typedef struct GpuBackend {
     void (*release)(GpuDevice *device, Memory memory, uint8_t *data);
     /* Returns the Memory that an address lies in. */
     int (*locate)(GpuDevice *device, const void *data, FlnError *error);
+    /* Optional: what kernels call an address in device or pinned memory, if that differs. */
+    void *(*address)(GpuDevice *device, const void *data);
     int (*copy)(GpuDevice *device, GpuStream *stream, const GpuCopy *copy, FlnError *error);
     int (*zero)(GpuDevice *device, GpuStream *stream, void *data, size_t size, FlnError *error);
 
-    /* A kernel lives as long as the device. `layers` is the grid's third dimension. */
-    int (*find_kernel)(GpuDevice *device, const char *name, GpuKernel **kernel, FlnError *error);
+    /* A kernel serves launches with this block, and lives as long as the device. */
+    int (*find_kernel)(GpuDevice *device, const Launch *launch, GpuKernel **kernel,
+                       FlnError *error);
+    /* Optional. */
     int (*describe_kernel)(GpuDevice *device, GpuKernel *kernel, int threads, KernelInfo *info,
                            FlnError *error);
+    /* `layers` is the grid's third dimension. */
     int (*launch)(GpuDevice *device, GpuStream *stream, GpuKernel *kernel, const Launch *launch,
                   int layers, const GpuBatch *batch, FlnError *error);
 
-    int (*open_stream)(GpuDevice *device, GpuStream **stream, FlnError *error);
+    int (*open_stream)(GpuDevice *device, StreamKind kind, GpuStream **stream, FlnError *error);
     int (*finish_stream)(GpuDevice *device, GpuStream *stream, FlnError *error);
     /* Waits for its work first. */
     void (*close_stream)(GpuDevice *device, GpuStream *stream);
@@ -105,6 +126,10 @@ typedef struct GpuBackend {
                          FlnError *error);
 } GpuBackend;
 
+#define fail_no_such_gpu(error, index, count)                                                      \
+    fail(error, AVERROR(ENODEV),                                                                   \
+         "there is no GPU %d: --gpu takes 0 to %d here (see \"framelane devices\").", index,       \
+         (count)-1)
 #define fail_pinned_memory(error)                                                                  \
     fail(error, AVERROR(ENOMEM), "the system has no more pinned memory to give. Use --place cpu.")
 

@@ -72,10 +72,10 @@ void batch_close(FrameBatch *batch, const Streams *streams)
         GPU_CALL(gpu, close_event, batch->marks[i]);
 }
 
-static void describe_planes(GpuPlane planes[MAX_PLANES], const AVFrame *frame)
+static void describe_planes(const Gpu *gpu, GpuPlane planes[MAX_PLANES], const AVFrame *frame)
 {
     for (int plane = 0; plane < MAX_PLANES; plane++)
-        planes[plane] = (GpuPlane){frame->data[plane], frame->linesize[plane]};
+        planes[plane] = (GpuPlane){gpu_address(gpu, frame->data[plane]), frame->linesize[plane]};
 }
 
 static uint8_t *result_of(const FrameBatch *batch, Memory memory, const GpuStage *gpu_stage,
@@ -87,30 +87,33 @@ static uint8_t *result_of(const FrameBatch *batch, Memory memory, const GpuStage
 
 void batch_add_side(FrameBatch *batch, const Streams *streams, int index, const HeldFrame *held)
 {
+    const Gpu *gpu = streams->program.gpu;
     GpuFrame *entry = (GpuFrame *)batch->table[MEMORY_PINNED]->data +
                       streams->program.stages[index].first_side + batch->side_counts[index]++;
-    *entry = (GpuFrame){.side = held->side};
-    describe_planes(entry->in, held->frame);
+    *entry = (GpuFrame){.side = gpu_address(gpu, held->side)};
+    describe_planes(gpu, entry->in, held->frame);
 }
 
 void batch_add_work(FrameBatch *batch, const Streams *streams, int index, FrameWork *work)
 {
     const GpuStage *gpu_stage = &streams->program.stages[index];
+    const Gpu *gpu = streams->program.gpu;
     const int slot = batch->counts[index]++;
     GpuFrame *entry = (GpuFrame *)batch->table[MEMORY_PINNED]->data + gpu_stage->first + slot;
-    *entry = (GpuFrame){.facts = work->facts,
-                        .result = result_of(batch, MEMORY_DEVICE, gpu_stage, slot)};
-    describe_planes(entry->in, work_current(work));
-    describe_planes(entry->out, work->out);
+    *entry =
+        (GpuFrame){.facts = work->facts,
+                   .result = gpu_address(gpu, result_of(batch, MEMORY_DEVICE, gpu_stage, slot))};
+    describe_planes(gpu, entry->in, work_current(work));
+    describe_planes(gpu, entry->out, work->out);
     const Stage *stage = gpu_stage->stage;
     for (int offset = -stage->reach.before; offset <= stage->reach.after; offset++) {
         const HeldFrame *held = work_input(work, offset);
-        describe_planes(entry->inputs[MAX_REACH + offset].planes, held->frame);
-        entry->inputs[MAX_REACH + offset].side = held->side;
+        describe_planes(gpu, entry->inputs[MAX_REACH + offset].planes, held->frame);
+        entry->inputs[MAX_REACH + offset].side = gpu_address(gpu, held->side);
     }
     if (stage->gpu_scratch_size)
-        entry->scratch =
-            streams->program.scratch->data + slice_size(stage->gpu_scratch_size) * (size_t)slot;
+        entry->scratch = gpu_address(gpu, streams->program.scratch->data +
+                                              slice_size(stage->gpu_scratch_size) * (size_t)slot);
     batch->works[gpu_stage->first + slot] = *work;
     *work = (FrameWork){0};
 }

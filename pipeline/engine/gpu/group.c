@@ -40,7 +40,7 @@ static int add_output(GpuGroup *group, AVFrame *frame, FlnError *error)
     FrameBatch *batch = filling(group);
     Transfer *output = &batch->outputs[batch->output_count++];
     output->device = frame;
-    if (!group->to_gpu &&
+    if (!group->to_gpu && !group->streams.program.shares_frames &&
         frame_make_counterpart(&output->host, frame, &group->host_output, group->crosses) < 0)
         return fail_gpu_full(error);
     return 0;
@@ -80,27 +80,15 @@ static int advance(GpuGroup *group, int index, AVFrame *frame, FlnError *error)
     return status;
 }
 
-/* Whether the frame can be uploaded as it is, without a copy into pinned memory. */
-static int check_uploadable(const GpuGroup *group, const AVFrame *frame, bool *is_uploadable,
-                            FlnError *error)
-{
-    *is_uploadable = true;
-    for (int plane = 0; *is_uploadable && plane < group->staging.format.planes; plane++) {
-        if (!group->crosses[plane])
-            continue;
-        const int memory = uses(group, OPT_PINNED) ? GPU_CALL(group->streams.program.gpu, locate,
-                                                              frame->data[plane], error)
-                                                   : MEMORY_PINNED;
-        TRY(memory);
-        *is_uploadable = memory == MEMORY_PINNED && frame->linesize[plane] > 0;
-    }
-    return 0;
-}
-
 static int prepare_upload(GpuGroup *group, Transfer *input, FlnError *error)
 {
-    bool is_uploadable;
-    TRY(check_uploadable(group, input->host, &is_uploadable, error));
+    const Program *program = &group->streams.program;
+    const Reader reader = program->shares_frames    ? READER_KERNEL
+                          : uses(group, OPT_PINNED) ? READER_LINK
+                                                    : READER_DRIVER;
+    const int is_uploadable = frame_suits(program->gpu, input->host, &group->staging.format,
+                                          group->crosses, reader, error);
+    TRY(is_uploadable);
     if (!is_uploadable) {
         const int64_t start = now_ns();
         AVFrame *copy = pool_copy(&group->staging, input->host);
@@ -112,7 +100,10 @@ static int prepare_upload(GpuGroup *group, Transfer *input, FlnError *error)
         account_charge(&timings->activities[ACTIVITY_HOST_COPIES], now_ns() - start, 1);
         trace_span(timings->trace, TRACK_CHAIN, "copy to pinned memory", start, now_ns());
     }
-    if (frame_make_counterpart(&input->device, input->host, &group->gpu_input, group->crosses) < 0)
+    if (program->shares_frames)
+        *input = (Transfer){.device = input->host};
+    else if (frame_make_counterpart(&input->device, input->host, &group->gpu_input,
+                                    group->crosses) < 0)
         return fail_gpu_full(error);
     return 0;
 }
@@ -139,7 +130,7 @@ static int submit(GpuGroup *group, FlnError *error)
     group->entered = 0;
     group->is_resumed = false;
     TRY(batch_submit(batch, &group->streams, error));
-    return uses(group, OPT_OVERLAP) ? 0 : wait_for(group, batch, error);
+    return uses(group, OPT_STREAMS) ? 0 : wait_for(group, batch, error);
 }
 
 /* `input` is the batch's latest. */
@@ -333,15 +324,15 @@ static int open_on_gpu(GpuGroup *group, FlnError *error)
 {
     Streams *streams = &group->streams;
     Gpu *gpu = streams->context->gpu;
-    TRY(GPU_CALL(gpu, open_stream, &streams->compute, error));
+    TRY(GPU_CALL(gpu, open_stream, STREAM_COMPUTE, &streams->compute, error));
     streams->upload = streams->download = streams->compute;
-    if (uses(group, OPT_OVERLAP)) {
-        TRY(GPU_CALL(gpu, open_stream, &streams->upload, error));
-        TRY(GPU_CALL(gpu, open_stream, &streams->download, error));
+    if (uses(group, OPT_STREAMS)) {
+        TRY(GPU_CALL(gpu, open_stream, STREAM_UPLOAD, &streams->upload, error));
+        TRY(GPU_CALL(gpu, open_stream, STREAM_DOWNLOAD, &streams->download, error));
     }
     TRY(program_open(&streams->program, streams->context, streams->range, streams->compute, error));
     TRY(meter_open(&group->meter, streams, error));
-    while (group->depth < (uses(group, OPT_OVERLAP) ? GPU_BATCHES : 1))
+    while (group->depth < (uses(group, OPT_STREAMS) ? GPU_BATCHES : 1))
         TRY(batch_open(&group->batches[group->depth++], streams, error));
     return 0;
 }
@@ -355,9 +346,10 @@ static int reserve_memory(GpuGroup *group, int held_later, FlnError *error)
     StepRange rest = group->streams.range;
     int frames = group->depth * program->batch_size;
     /* A plane that is passed on stays in the windows of all the stages after. */
-    int status =
-        pool_reserve(&group->gpu_input, group->crosses,
-                     gpu_window_frames(rest) + (group->from_gpu ? 0 : frames + held_later));
+    const bool uploads = !group->from_gpu && !program->shares_frames,
+               downloads = !group->to_gpu && !program->shares_frames;
+    int status = pool_reserve(&group->gpu_input, group->crosses,
+                              gpu_window_frames(rest) + (uploads ? frames + held_later : 0));
     for (int i = 0; status >= 0 && i < program->count; i++) {
         const GpuStage *gpu_stage = &program->stages[i];
         const Reach reach = gpu_stage->stage->reach;
@@ -369,8 +361,7 @@ static int reserve_memory(GpuGroup *group, int held_later, FlnError *error)
             status = pool_reserve(&gpu_stage->pool, gpu_stage->writes,
                                   frames + gpu_window_frames(rest) + held_later);
     }
-    if (status < 0 ||
-        (!group->to_gpu && pool_reserve(&group->host_output, group->crosses, frames) < 0))
+    if (status < 0 || (downloads && pool_reserve(&group->host_output, group->crosses, frames) < 0))
         return fail_gpu_full(error);
     return program->gpu->unpinned == group->unpinned ? 0 : fail_pinned_memory(error);
 }
@@ -400,8 +391,10 @@ int gpu_group_open(Segment **segment, const Context *context, const SegmentPlan 
 
     const Allocator host =
         uses(group, OPT_PINNED) ? gpu_pinned_allocator(context->gpu) : (Allocator){0};
-    TRY(pool_open(&group->staging, range_in(range), host, error));
-    TRY(pool_open(&group->gpu_input, range_in(range), gpu_device_allocator(context->gpu), error));
+    const bool shares = gpu_shares_frames(context->gpu, &context->settings);
+    const Allocator device = gpu_frame_allocator(context->gpu, shares);
+    TRY(pool_open(&group->staging, range_in(range), shares ? device : host, error));
+    TRY(pool_open(&group->gpu_input, range_in(range), device, error));
     TRY(pool_open(&group->host_output, range_out(range), host, error));
     TRY(on_gpu(group, open_on_gpu, error));
     return context->reserves_memory ? reserve_memory(group, plan->held_later, error) : 0;

@@ -8,7 +8,7 @@ static int move_state(Carryover *carryover, const Streams *streams, int index,
     Gpu *gpu = streams->program.gpu;
     const GpuStage *gpu_stage = &streams->program.stages[index];
     const size_t size = gpu_stage->stage->state_size;
-    void *host = allocate_aligned(size), *device = gpu_stage->batch.state;
+    void *host = allocate_aligned(size), *device = gpu_stage->state->data;
     if (!host)
         return fail_memory(error);
     const bool is_upload = direction == COPY_UP;

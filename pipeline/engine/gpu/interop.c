@@ -113,6 +113,7 @@ static void close_repacker(Segment *segment)
 static int open_repacker(Segment **segment, const Context *context, const VideoFormat *format,
                          const char *name, FlnError *error)
 {
+    TRY(gpu_check_sharing(context->gpu, error));
     Repacker *repacker = av_mallocz(sizeof *repacker);
     if (!repacker)
         return fail_memory(error);
@@ -123,7 +124,7 @@ static int open_repacker(Segment **segment, const Context *context, const VideoF
     *segment = &repacker->segment;
     TRY(gpu_enter(context->gpu, error));
     int status = GPU_CALL(context->gpu, find_kernel,
-                          format->depth > 8 ? "repack_frame_16" : "repack_frame_8",
+                          &(Launch){format->depth > 8 ? "repack_frame_16" : "repack_frame_8"},
                           &repacker->kernel, error);
     if (status >= 0)
         status = GPU_CALL(context->gpu, open_event, EVENT_SLEEPING, &repacker->done, error);

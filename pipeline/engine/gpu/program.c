@@ -5,7 +5,7 @@ static int upload_constants(Gpu *gpu, GpuStage *gpu_stage, GpuStream *stream, Fl
     const Stage *stage = gpu_stage->stage;
     if (stage->tables_size) {
         TRY(gpu_allocate(gpu, MEMORY_DEVICE, stage->tables_size, &gpu_stage->tables, error));
-        gpu_stage->batch.tables = gpu_stage->tables->data;
+        gpu_stage->batch.tables = gpu_address(gpu, gpu_stage->tables->data);
         TRY(gpu_copy(
             gpu, stream,
             copy_of_bytes(COPY_UP, gpu_stage->tables->data, stage->tables, stage->tables_size),
@@ -13,7 +13,7 @@ static int upload_constants(Gpu *gpu, GpuStage *gpu_stage, GpuStream *stream, Fl
     }
     if (stage->state_size) {
         TRY(gpu_allocate(gpu, MEMORY_DEVICE, stage->state_size, &gpu_stage->state, error));
-        gpu_stage->batch.state = gpu_stage->state->data;
+        gpu_stage->batch.state = gpu_address(gpu, gpu_stage->state->data);
     }
     return 0;
 }
@@ -58,15 +58,17 @@ static int open_stage(Program *program, GpuStage *gpu_stage, bool may_fuse, GpuS
             fuse_curve(gpu_stage - 1, gpu_stage, plane);
     }
     for (int i = 0; i < gpu_stage->list.count; i++)
-        TRY(GPU_CALL(program->gpu, find_kernel, gpu_stage->list.launches[i].kernel,
+        TRY(GPU_CALL(program->gpu, find_kernel, &gpu_stage->list.launches[i],
                      &gpu_stage->kernels[i], error));
-    return pool_open(&gpu_stage->pool, &stage->out, gpu_device_allocator(program->gpu), error);
+    return pool_open(&gpu_stage->pool, &stage->out,
+                     gpu_frame_allocator(program->gpu, program->shares_frames), error);
 }
 
 int program_open(Program *program, const Context *context, StepRange range, GpuStream *stream,
                  FlnError *error)
 {
-    *program = (Program){context->gpu, .batch_size = gpu_batch_size(&context->settings, range)};
+    *program = (Program){context->gpu, gpu_shares_frames(context->gpu, &context->settings),
+                         .batch_size = gpu_batch_size(&context->settings, range)};
     if (!(program->stages = av_calloc((size_t)range.count + 1, sizeof *program->stages)))
         return fail_memory(error);
     int capacity = program->batch_size;
@@ -112,7 +114,7 @@ static int launch_pass(const Program *program, const GpuStage *gpu_stage, bool i
                        const GpuFrame *frames, int count, GpuStream *stream, FlnError *error)
 {
     GpuBatch batch = gpu_stage->batch;
-    batch.frames = frames;
+    batch.frames = gpu_address(program->gpu, frames);
     batch.count = count;
     for (int i = 0; count && i < gpu_stage->list.count; i++) {
         const Launch *launch = &gpu_stage->list.launches[i];

@@ -22,6 +22,7 @@ typedef struct GpuStage {
 
 typedef struct Program {
     Gpu *gpu;
+    bool shares_frames;
     GpuStage *stages;
     int count;
     int batch_size; /* input frames */

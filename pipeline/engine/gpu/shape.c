@@ -5,7 +5,7 @@ enum { BATCH_BYTES = 112 << 20, SMALL_FRAME = 1 << 20 };
 
 int gpu_batch_size(const Settings *settings, StepRange range)
 {
-    if (!settings_use(settings, OPT_OVERLAP))
+    if (!settings_use(settings, OPT_BATCH))
         return 1;
     const size_t input = format_bytes(range_in(range));
     size_t bytes = input, rate = 1;

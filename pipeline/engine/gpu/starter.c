@@ -6,7 +6,7 @@ static void *start(void *opaque)
 {
     GpuStarter *starter = opaque;
     const int64_t begin = now_ns();
-    starter->status = gpu_open(&starter->gpu, starter->index, &starter->error);
+    starter->status = gpu_open(&starter->gpu, starter->choice, &starter->error);
     starter->seconds = seconds_since(begin);
     starter->is_done = true;
     return NULL;

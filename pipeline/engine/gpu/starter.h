@@ -1,4 +1,4 @@
-/* Starting CUDA takes about a third of a second, so it happens on a thread, beside other work. */
+/* Starting a GPU takes about a third of a second, so it happens on a thread, beside other work. */
 #pragma once
 
 #include <pthread.h>
@@ -7,7 +7,7 @@
 
 /* Several chains may share one. */
 typedef struct GpuStarter {
-    int index;
+    GpuChoice choice;
     pthread_mutex_t lock;
     pthread_t thread;
     bool is_shared; /* by several jobs */
@@ -19,9 +19,9 @@ typedef struct GpuStarter {
     double seconds; /* that the start took */
 } GpuStarter;
 
-static inline GpuStarter starter_for(int index)
+static inline GpuStarter starter_for(GpuChoice choice)
 {
-    return (GpuStarter){.index = index, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return (GpuStarter){.choice = choice, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void starter_begin(GpuStarter *starter);

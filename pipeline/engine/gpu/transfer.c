@@ -22,6 +22,24 @@ int frame_make_counterpart(AVFrame **made, const AVFrame *like, const FramePool 
     return frame_fill_planes(frame, like, pool, fresh);
 }
 
+int frame_suits(Gpu *gpu, const AVFrame *frame, const VideoFormat *format,
+                const bool planes[MAX_PLANES], Reader reader, FlnError *error)
+{
+    const uintptr_t alignment =
+        reader == READER_KERNEL ? (uintptr_t)(ROW_ALIGN * format->sample_size) : 1;
+    for (int plane = 0; plane < format->planes; plane++) {
+        if (!planes[plane])
+            continue;
+        const int memory = reader == READER_DRIVER
+                               ? MEMORY_PINNED
+                               : GPU_CALL(gpu, locate, frame->data[plane], error);
+        if (memory != MEMORY_PINNED || frame->linesize[plane] <= 0 ||
+            ((uintptr_t)frame->data[plane] | (uintptr_t)frame->linesize[plane]) % alignment)
+            return FFMIN(memory, 0);
+    }
+    return 1;
+}
+
 int transfer_queue(Gpu *gpu, GpuStream *stream, CopyDirection direction, Transfer transfer,
                    const VideoFormat *format, FlnError *error)
 {
@@ -79,24 +97,32 @@ int frame_cross(Gpu *gpu, GpuStream *stream, CopyDirection direction, const Fram
     return status;
 }
 
-static int cross_if_astray(Gpu *gpu, CopyDirection direction, const FramePool *pool,
-                           AVFrame **frame, FlnError *error)
+static int is_on_side(Gpu *gpu, bool shares_frames, CopyDirection direction,
+                      const VideoFormat *format, const AVFrame *frame, FlnError *error)
 {
-    const int memory = GPU_CALL(gpu, locate, (*frame)->data[0], error);
-    if (memory < 0 || (memory == MEMORY_DEVICE) == (direction == COPY_UP))
-        return FFMIN(memory, 0);
+    if (shares_frames && direction == COPY_UP)
+        return frame_suits(gpu, frame, format, EVERY_PLANE, READER_KERNEL, error);
+    const int memory = GPU_CALL(gpu, locate, frame->data[0], error);
+    return memory < 0 ? memory : (memory == MEMORY_DEVICE) == (direction == COPY_UP);
+}
+
+static int cross_alone(Gpu *gpu, CopyDirection direction, const FramePool *pool, AVFrame **frame,
+                       FlnError *error)
+{
     GpuStream *stream;
-    TRY(GPU_CALL(gpu, open_stream, &stream, error));
+    TRY(GPU_CALL(gpu, open_stream, STREAM_COMPUTE, &stream, error));
     const int status = frame_cross(gpu, stream, direction, pool, EVERY_PLANE, frame, error);
     GPU_CALL(gpu, close_stream, stream);
     return status;
 }
 
-int frame_bring(Gpu *gpu, CopyDirection direction, const FramePool *pool, AVFrame **frame,
-                FlnError *error)
+int frame_bring(Gpu *gpu, bool shares_frames, CopyDirection direction, const FramePool *pool,
+                AVFrame **frame, FlnError *error)
 {
     TRY(gpu_enter(gpu, error));
-    const int status = cross_if_astray(gpu, direction, pool, frame, error);
+    int status = is_on_side(gpu, shares_frames, direction, &pool->format, *frame, error);
+    if (!status)
+        status = cross_alone(gpu, direction, pool, frame, error);
     gpu_leave(gpu);
-    return status;
+    return FFMIN(status, 0);
 }

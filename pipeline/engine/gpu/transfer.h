@@ -16,7 +16,18 @@ int frame_fill_planes(AVFrame *frame, const AVFrame *like, const FramePool *pool
 int frame_make_counterpart(AVFrame **made, const AVFrame *like, const FramePool *pool,
                            const bool fresh[MAX_PLANES]);
 
-/* Queues the copies. This and the next need gpu_enter(). */
+typedef enum Reader {
+    READER_DRIVER, /* takes any memory */
+    READER_LINK,   /* needs it pinned */
+    READER_KERNEL, /* and the rows aligned too */
+} Reader;
+
+/* Returns whether these planes of a host's frame can be read as they are. This and the next two
+ * need gpu_enter(). */
+int frame_suits(Gpu *gpu, const AVFrame *frame, const VideoFormat *format,
+                const bool planes[MAX_PLANES], Reader reader, FlnError *error);
+
+/* Queues the copies. */
 int transfer_queue(Gpu *gpu, GpuStream *stream, CopyDirection direction, Transfer transfer,
                    const VideoFormat *format, FlnError *error);
 /* Replaces the frame by one whose `planes` have crossed the link into `pool`, and waits for that.
@@ -24,5 +35,5 @@ int transfer_queue(Gpu *gpu, GpuStream *stream, CopyDirection direction, Transfe
 int frame_cross(Gpu *gpu, GpuStream *stream, CopyDirection direction, const FramePool *pool,
                 const bool planes[MAX_PLANES], AVFrame **frame, FlnError *error);
 /* Likewise for a whole frame, unless it is on that side already. */
-int frame_bring(Gpu *gpu, CopyDirection direction, const FramePool *pool, AVFrame **frame,
-                FlnError *error);
+int frame_bring(Gpu *gpu, bool shares_frames, CopyDirection direction, const FramePool *pool,
+                AVFrame **frame, FlnError *error);

@@ -1,6 +1,7 @@
 #include "pipeline/engine/gpu/cuda/backend.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "pipeline/engine/gpu/cuda/driver.h"
@@ -42,14 +43,16 @@ static int read_info(const Driver *driver, int index, CUdevice *device, GpuInfo 
         {&info->threads_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
     };
     size_t memory;
+    int version;
+    *info = (GpuInfo){GPU_API_CUDA, index};
     TRY(DRIVER_CALL(driver, cuDeviceGet, device, index));
     TRY(DRIVER_CALL(driver, cuDeviceGetName, info->name, sizeof info->name, *device));
     TRY(DRIVER_CALL(driver, cuDeviceTotalMem, &memory, *device));
-    TRY(DRIVER_CALL(driver, cuDriverGetVersion, &info->driver));
+    TRY(DRIVER_CALL(driver, cuDriverGetVersion, &version));
+    (void)snprintf(info->driver, sizeof info->driver, "%d.%d", version / 1000, version % 1000 / 10);
     for (int i = 0; i < COUNT_OF(attributes); i++)
         TRY(DRIVER_CALL(driver, cuDeviceGetAttribute, attributes[i].value, attributes[i].attribute,
                         *device));
-    info->index = index;
     info->memory = (int64_t)memory;
     return 0;
 }
@@ -84,9 +87,7 @@ static int open_device(GpuDevice **opened, int index, GpuInfo *info, FlnError *e
     TRY(driver_open(&device->driver, error));
     TRY(CUDA(device, cuDeviceGetCount, &count));
     if (index >= count)
-        return fail(error, AVERROR(ENODEV),
-                    "there is no GPU %d: --gpu takes 0 to %d here (see \"framelane devices\").",
-                    index, count - 1);
+        return fail_no_such_gpu(error, index, count);
     TRY(read_info(&device->driver, index, &device->handle, info, error));
     return CUDA(device, cuDevicePrimaryCtxRetain, &device->context, device->handle);
 }
@@ -183,8 +184,9 @@ static int zero(GpuDevice *device, GpuStream *stream, void *data, size_t size, F
     return CUDA(device, cuMemsetD8Async, address_of(data), 0, size, (CUstream)stream);
 }
 
-static int find_kernel(GpuDevice *device, const char *name, GpuKernel **kernel, FlnError *error)
+static int find_kernel(GpuDevice *device, const Launch *launch, GpuKernel **kernel, FlnError *error)
 {
+    const char *name = launch->kernel;
     int best = -1;
     for (int i = 0; kernel_images[i].prefix; i++)
         if (av_strstart(name, kernel_images[i].prefix, NULL) &&
@@ -222,8 +224,9 @@ static int launch_kernel(GpuDevice *device, GpuStream *stream, GpuKernel *kernel
                 (unsigned)FFMAX(launch->block[1], 1), 1, 0, (CUstream)stream, parameters, NULL);
 }
 
-static int open_stream(GpuDevice *device, GpuStream **stream, FlnError *error)
+static int open_stream(GpuDevice *device, StreamKind kind, GpuStream **stream, FlnError *error)
 {
+    (void)kind;
     CUstream created;
     TRY(CUDA(device, cuStreamCreate, &created, CU_STREAM_NON_BLOCKING));
     *stream = (GpuStream *)created;

@@ -7,23 +7,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include <libavutil/avstring.h>
+#include "base/file.h"
 
-static void append_first_line(char *text, size_t size, const char *path)
-{
-    char line[256];
-    FILE *file = fopen(path, "re");
-    if (file && fgets(line, sizeof line, file))
-        av_strlcat(text, line, size);
-    if (file)
-        (void)fclose(file);
-}
-
-bool cuda_fingerprint(char *text, size_t size)
+Presence cuda_fingerprint(char *text, size_t size)
 {
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     if (!library)
-        return false;
+        return PRESENCE_NONE;
     const struct link_map *loaded;
     struct stat file = {0};
     if (!dlinfo(library, RTLD_DI_LINKMAP, &loaded))
@@ -31,12 +21,12 @@ bool cuda_fingerprint(char *text, size_t size)
     dlclose(library);
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     (void)snprintf(text, size, "%lld %s ", (long long)file.st_size, visible ? visible : "all");
-    append_first_line(text, size, "/proc/driver/nvidia/version");
+    file_append_first_line(text, size, "/proc/driver/nvidia/version");
     glob_t gpus;
     if (!glob("/proc/driver/nvidia/gpus/*/information", 0, NULL, &gpus)) {
         for (size_t i = 0; i < gpus.gl_pathc; i++)
-            append_first_line(text, size, gpus.gl_pathv[i]);
+            file_append_first_line(text, size, gpus.gl_pathv[i]);
         globfree(&gpus);
     }
-    return true;
+    return PRESENCE_HARDWARE;
 }

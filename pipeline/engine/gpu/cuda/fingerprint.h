@@ -1,7 +1,6 @@
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "pipeline/engine/gpu/backend.h"
 
-/* Describes the driver and GPUs without starting either. False if there is no driver. */
-bool cuda_fingerprint(char *text, size_t size);
+/* As GpuBackend's fingerprint(). */
+Presence cuda_fingerprint(char *text, size_t size);
