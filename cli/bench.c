@@ -282,4 +282,4 @@ const Command bench_command = {
     "  --json, --csv\n"
     "\n"
     "Example: framelane bench --size 1920x1080 -vf bwdif=0,hqdn3d,unsharp --place all\n",
-    run, "i,inputs,filter,gpu,isa,like-ffmpeg"};
+    run, "i,inputs,filter,gpu,gpu-api,isa,like-ffmpeg"};

@@ -333,4 +333,4 @@ const Command plan_command = {
     "  --json, --csv\n"
     "\n"
     "Example: framelane plan --size 720x480 --duration 1:30:00 -vf restore -preset slow out.mp4\n",
-    run, "i,inputs,gpu,isa,like-ffmpeg,*"};
+    run, "i,inputs,gpu,gpu-api,isa,like-ffmpeg,*"};

@@ -78,4 +78,4 @@ const Command preview_command = {
     "                  without smoothing\n"
     "\n"
     "Example: framelane preview -i tape.mts -vf restore=fast -vf restore --at 1:30 --out p.png\n",
-    run, "i,filter,n,place,gpu,threads,isa,without"};
+    run, "i,filter,n,place,gpu,gpu-api,threads,isa,without"};

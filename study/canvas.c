@@ -1,9 +1,12 @@
 #include "study/canvas.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "study/variants.h"
+
+enum { TITLE_HEIGHT = 26 };
 
 const char chart_style[] = ":root{--paper:#fff;--ink:#1c2128;--soft:#57606a;--grid:#d8dee4;"
                            "--c0:#0969da;--c1:#cf4a00;--c2:#1a7f37;--c3:#6e7781;--c4:#8250df;"
@@ -14,7 +17,12 @@ const char chart_style[] = ":root{--paper:#fff;--ink:#1c2128;--soft:#57606a;--gr
                            "--c5:#ff9bce;--c6:#e3b341;--c7:#39c5cf;--c8:#ff7b72;--c9:#b4d455}}"
                            "svg{background:var(--paper)}"
                            "svg text{font:12px system-ui,sans-serif;fill:var(--ink)}"
-                           "svg .title{font-size:14px;font-weight:600}"
+                           "svg .small{font-size:10px}"
+                           "svg .inverse{fill:var(--paper);font-size:11px;font-weight:600}"
+                           "svg .mark{fill:var(--ink)}"
+                           "svg .level{fill:none;stroke:var(--ink);stroke-width:1.6}"
+                           "svg .model{stroke:var(--c1);stroke-dasharray:4 3}"
+                           "svg .title{font-size:13px;font-weight:600}"
                            "svg .strong{font-weight:600}"
                            "svg .soft{fill:var(--soft)}"
                            "svg .halo{stroke:var(--paper);stroke-width:4px;paint-order:stroke}"
@@ -56,7 +64,7 @@ double axis_at(const Axis *axis, double value)
 void axis_draw(Page *page, const Axis *axis, bool is_vertical, double across_from, double across_to,
                const char *title)
 {
-    const int step = axis->high / axis->low > 2000 ? 3 : 1;
+    const int step = axis->high / axis->low > (is_vertical ? 2000 : 60) ? 3 : 1;
     for (int i = -ROUND_RANGE; i <= ROUND_RANGE; i += step) {
         const double value = round_value(i), at = axis_at(axis, value);
         if (value < axis->low * 0.999 || value > axis->high * 1.001)
@@ -73,7 +81,7 @@ void axis_draw(Page *page, const Axis *axis, bool is_vertical, double across_fro
     }
     const double middle = (axis->from + axis->to) / 2;
     page_markup(page, "<g transform=\"translate(%.1f %.1f) rotate(%d)\">",
-                is_vertical ? 16 : middle, is_vertical ? middle : across_to + 36,
+                is_vertical ? 12 : middle, is_vertical ? middle : across_to + 36,
                 is_vertical ? -90 : 0);
     canvas_label(page, 0, 0, "middle", "soft", title);
     page_markup(page, "</g>");
@@ -98,20 +106,73 @@ int series_colour(const char *series, int index)
     return (COUNT_OF(usual_variants) + index) % MAX_SERIES;
 }
 
-void canvas_begin(Page *page, const Chart *chart, double height)
+/* The fewest and the most runs behind a panel's rows, if they say. */
+static void write_runs(Page *page, const Chart *chart)
 {
-    page_markup(page,
-                "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %.0f\" role=\"img\">",
-                CANVAS_WIDTH, height);
-    page_element(page, "title", "%s", chart->title);
-    if (chart->stands_alone)
-        page_markup(page, "<style>%s</style>", chart_style);
-    canvas_label(page, 8, 20, "start", "title", chart->title);
+    double least = INFINITY, most = 0;
+    size_t index;
+    const json_t *row;
+    json_array_foreach(chart->rows, index, row) {
+        const double runs = json_number_at(row, "runs");
+        if (runs >= 1 && row_matches(row, chart->panel, NULL, NULL)) {
+            least = fmin(least, runs);
+            most = fmax(most, runs);
+        }
+    }
+    if (most > 0)
+        page_markup(page, " <span class=\"note\">%s%s%s runs of each</span>",
+                    least < most ? FIGURE(least) : "", least < most ? " to " : "", FIGURE(most));
 }
 
-void canvas_end(Page *page)
+/* In a page, the title is a caption, which can wrap. */
+void canvas_begin(Page *page, const Chart *chart, double height)
 {
-    page_markup(page, "</svg>\n");
+    const int top = chart->stands_alone ? 0 : TITLE_HEIGHT;
+    if (!chart->stands_alone) {
+        page_markup(page, "<figure><figcaption>");
+        page_text(page, "%s.", chart->title);
+        write_runs(page, chart);
+        page_markup(page, "</figcaption>");
+    }
+    page_markup(page,
+                "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 %d %d %.0f\" width=\"%d\" "
+                "role=\"img\">",
+                top, CANVAS_WIDTH, height - top, CANVAS_WIDTH * 7 / 5);
+    page_element(page, "title", "%s", chart->title);
+    if (chart->stands_alone) {
+        page_markup(page, "<style>%s</style>", chart_style);
+        canvas_label(page, 4, 18, "start", "title", chart->title);
+    }
+}
+
+void canvas_end(Page *page, const Chart *chart)
+{
+    page_markup(page, "</svg>%s\n", chart->stands_alone ? "" : "</figure>");
+}
+
+void canvas_winner(Page *page, const Contrast *contrast, double x, double y, double width,
+                   double height)
+{
+    const bool has_gpu_won = contrast->standing == STANDING_FASTER,
+               has_winner = has_gpu_won || contrast->standing == STANDING_SLOWER;
+    const double ratio = has_gpu_won  ? contrast->speed.median
+                         : has_winner ? 1 / contrast->speed.median
+                                      : 1;
+    char text[48];
+    (void)snprintf(text, sizeof text, "%s %.*f×", has_gpu_won ? "GPU" : "CPU", ratio < 9.95, ratio);
+    page_markup(page,
+                "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"var(--c%d)\" "
+                "opacity=\"%.2f\"/>",
+                x + 1, y + 1, width - 2, height - 2,
+                has_gpu_won  ? VARIANT_TUNED_GPU
+                : has_winner ? VARIANT_QUAD_CORE
+                             : VARIANT_PLAIN_C,
+                fmin(0.14 + 0.1 * log(ratio), 0.5));
+    canvas_label(page, x + width / 2, y + 12, "middle", "small",
+                 has_winner                             ? text
+                 : contrast->standing == STANDING_EQUAL ? "equal"
+                 : contrast->standing                   ? "undecided"
+                                                        : "no data");
 }
 
 void canvas_label(Page *page, double x, double y, const char *anchor, const char *style,
@@ -132,7 +193,7 @@ double canvas_legend(Page *page, const Names *series)
 {
     double x = 8, y = 42;
     for (int i = 0; i < series->count; i++) {
-        const double width = 34 + label_width(series->items[i]);
+        const double width = 26 + label_width(series->items[i]);
         if (x + width > CANVAS_WIDTH) {
             x = 8;
             y += 18;

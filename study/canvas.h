@@ -11,13 +11,16 @@ typedef struct Chart {
     const char *panel;
     const char *title;
     const char *x_title, *y_title;
-    const char *key;    /* as for reading_of(); NULL for "ms" */
-    const char *versus; /* plot how many times as fast as this series each is, or NULL */
-    bool per_pixel;     /* plot nanoseconds a pixel */
-    bool stands_alone;  /* as a file of its own */
+    const char *key;         /* as for reading_of(); NULL for "ms" */
+    const char *versus;      /* plot how many times as fast as this series each is, or NULL */
+    bool per_pixel;          /* plot nanoseconds a pixel */
+    const double *published; /* with `versus`: a figure or 0 for each label, to draw beside ours */
+    int published_count;
+    bool stands_alone; /* as a file of its own */
 } Chart;
 
-enum { CANVAS_WIDTH = 720, PLOT_LEFT = 72, PLOT_RIGHT = CANVAS_WIDTH - 44 };
+/* Narrow enough that a phone shows the text at nearly its full size. */
+enum { CANVAS_WIDTH = 400, PLOT_LEFT = 58, PLOT_RIGHT = CANVAS_WIDTH - 24 };
 enum { MAX_SERIES = 10, MAX_MARKS = 24 };
 
 typedef struct Axis {
@@ -45,7 +48,10 @@ int names_add(Names *names, const char *name, int most);
 int series_colour(const char *series, int index);
 
 void canvas_begin(Page *page, const Chart *chart, double height);
-void canvas_end(Page *page);
+void canvas_end(Page *page, const Chart *chart);
+/* A cell of a map, for the GPU against the CPU. */
+void canvas_winner(Page *page, const Contrast *contrast, double x, double y, double width,
+                   double height);
 /* `anchor` is start, middle or end. */
 void canvas_label(Page *page, double x, double y, const char *anchor, const char *style,
                   const char *text);

@@ -1,12 +1,11 @@
 #include "study/ceilings.h"
 
-#include <assert.h>
 #include <math.h>
 #include <pthread.h>
 
 #include "pipeline/engine/gpu/ceilings.h"
+#include "study/alone.h"
 #include "study/busy.h"
-#include "study/cores.h"
 
 enum { BUSY_RUNS = 7, BUSY_NS = 30 * 1000 * 1000 };
 
@@ -42,8 +41,7 @@ static void *keep_busy(void *opaque)
 /* Operations a second, of all the cores at once. */
 static int time_arithmetic(BusyFunction *busy, int count, double *rate, FlnError *error)
 {
-    assert(count <= QUAD);
-    Core cores[QUAD];
+    Core cores[MAX_THREADS];
     const int64_t start = now_ns();
     int started = 0, status = 0;
     while (started < count && status >= 0) {

@@ -1,4 +1,4 @@
-/* Lines and bars. */
+/* Lines and dots. */
 #include "study/chart.h"
 
 #include <math.h>
@@ -7,7 +7,7 @@
 #include "study/canvas.h"
 #include "study/variants.h"
 
-enum { PLOT_HEIGHT = 260 };
+enum { PLOT_HEIGHT = 220 };
 
 static const char *key_of(const Chart *chart)
 {
@@ -23,10 +23,7 @@ static Reading plotted_value(const Chart *chart, const json_t *row)
     if (value.row && chart->versus) {
         const Reading rival =
             find_reading(chart->rows, chart->panel, json_text_at(row, "label"), chart->versus, key);
-        const Estimate own = value.ms;
-        value = (Reading){
-            rival.row ? row : NULL,
-            {rival.ms.median / own.median, rival.ms.median / own.high, rival.ms.median / own.low}};
+        value = (Reading){rival.row ? row : NULL, contrast_of(value, rival).speed};
     }
     const double factor = chart->per_pixel ? 1e6 / av_clipd(json_number_at(row, "x"), 1, 1e12) : 1;
     value.ms = (Estimate){value.ms.median * factor, value.ms.low * factor, value.ms.high * factor};
@@ -59,6 +56,9 @@ static Extent survey_of(const Chart *chart)
         axis_include(&extent.values, value.ms.high);
         extent.rows++;
     }
+    for (int i = 0; extent.rows && i < chart->published_count; i++)
+        if (chart->published[i] > 0)
+            axis_include(&extent.values, chart->published[i]);
     if (extent.xs.high <= extent.xs.low)
         extent.xs.high = 2 * extent.xs.low;
     if (extent.rows)
@@ -99,46 +99,68 @@ static void draw_series(Page *page, const Chart *chart, const Extent *extent, in
     page_markup(page, "</g>");
 }
 
+static void draw_published(Page *page, const Chart *chart, const Extent *extent, int colour)
+{
+    page_markup(page,
+                "<path fill=\"none\" stroke=\"var(--c%d)\" stroke-width=\"2.4\" "
+                "stroke-dasharray=\"5 3\" d=\"",
+                colour);
+    for (int i = 0;
+         i < FFMIN(chart->published_count, extent->labels.count) && chart->published[i] > 0; i++)
+        page_markup(page, "%c%.1f %.1f", i ? 'L' : 'M', axis_at(&extent->xs, extent->places[i]),
+                    axis_at(&extent->values, chart->published[i]));
+    page_markup(page, "\"/>");
+}
+
 void chart_lines(Page *page, Chart chart)
 {
     Extent extent = survey_of(&chart);
     if (!extent.rows)
         return;
-    const double top = canvas_legend(NULL, &extent.series), bottom = top + PLOT_HEIGHT;
+    Names legend = extent.series;
+    const int published =
+        chart.published ? names_add(&legend, "published (dashed)", MAX_MARKS) : -1;
+    double widest = 0;
+    for (int i = 0; i < extent.labels.count; i++)
+        widest = fmax(widest, fmin(label_width(extent.labels.items[i]), 140));
+    /* Labels that would touch are set at a slant. */
+    const bool slants = widest * extent.labels.count > PLOT_RIGHT - PLOT_LEFT;
+    const double top = canvas_legend(NULL, &legend), bottom = top + PLOT_HEIGHT,
+                 below = bottom + 20 + (slants ? 0.55 * widest : 0);
     extent.values.from = bottom;
     extent.values.to = top;
-    canvas_begin(page, &chart, bottom + 62);
-    canvas_legend(page, &extent.series);
+    canvas_begin(page, &chart, below + (chart.x_title ? 22 : 4));
+    canvas_legend(page, &legend);
     axis_draw(page, &extent.values, true, PLOT_LEFT, PLOT_RIGHT + 16, chart.y_title);
-    /* A label that would touch the one before goes on a second line. */
-    double free_from = 0;
     for (int i = 0; i < extent.labels.count; i++) {
-        const double x = axis_at(&extent.xs, extent.places[i]),
-                     half = 4.4 * (double)strlen(extent.labels.items[i]);
-        const bool fits = x - half >= free_from;
-        const double y = bottom + (fits ? 20 : 35);
-        page_markup(page, "<path class=\"grid\" d=\"M%.1f %.1fV%.1f\"/>", x, top, y - 13);
-        canvas_label(page, x, y, "middle", "soft", extent.labels.items[i]);
-        free_from = fits ? x + half : 0;
+        const double x = axis_at(&extent.xs, extent.places[i]);
+        page_markup(page,
+                    "<path class=\"grid\" d=\"M%.1f %.1fV%.1f\"/><g transform=\"translate(%.1f "
+                    "%.1f) rotate(%d)\">",
+                    x, top, bottom + 4, x + 4 * slants, bottom + 16, slants ? -38 : 0);
+        canvas_label(page, 0, 0, slants ? "end" : "middle", "soft", extent.labels.items[i]);
+        page_markup(page, "</g>");
     }
-    canvas_label(page, (PLOT_LEFT + PLOT_RIGHT) / 2.0, bottom + 53, "middle", "soft",
+    canvas_label(page, (PLOT_LEFT + PLOT_RIGHT) / 2.0, below + 14, "middle", "soft",
                  chart.x_title ? chart.x_title : "");
+    if (published >= 0)
+        draw_published(page, &chart, &extent, series_colour("", published));
     for (int i = 0; i < extent.series.count; i++)
         draw_series(page, &chart, &extent, i);
-    canvas_end(page);
+    canvas_end(page, &chart);
 }
 
 /* Beyond the usual series, the CPU's look like the quad-core, and the GPU's like one another. */
-static int bar_colour(const json_t *row)
+static int dot_colour(const json_t *row)
 {
     const int colour = series_colour(json_text_at(row, "series"), 0);
     const bool is_cpu = !strcmp(json_text_at(row, "device"), device_name(DEVICE_CPU));
     return colour >= USUAL_VARIANTS && is_cpu ? VARIANT_QUAD_CORE : colour;
 }
 
-void chart_bars(Page *page, Chart chart)
+void chart_dots(Page *page, Chart chart)
 {
-    enum { LINE = 20, NAMES = 170, TOP = 34 };
+    enum { LINE = 20, NAMES = 128, TOP = 28 };
     Extent extent = survey_of(&chart);
     if (!extent.rows)
         return;
@@ -147,7 +169,7 @@ void chart_bars(Page *page, Chart chart)
     axis->low *= 0.9;
     axis_settle(axis);
     axis->from = NAMES;
-    axis->to = CANVAS_WIDTH - 60;
+    axis->to = CANVAS_WIDTH - 44;
     canvas_begin(page, &chart, bottom + 46);
     axis_draw(page, axis, false, TOP, bottom, chart.y_title);
     double y = TOP;
@@ -160,15 +182,14 @@ void chart_bars(Page *page, Chart chart)
                 continue;
             y += LINE;
             canvas_label(page, NAMES - 8, y - 6, "end", "", series);
-            page_markup(
-                page,
-                "<rect x=\"%d\" y=\"%.1f\" width=\"%.1f\" height=\"13\" fill=\"var(--c%d)\"/>",
-                NAMES, y - 16.5, axis_at(axis, value.ms.median) - NAMES, bar_colour(value.row));
-            page_markup(page, "<path stroke=\"var(--ink)\" d=\"M%.1f %.1fH%.1f\"/>",
-                        axis_at(axis, value.ms.low), y - 10, axis_at(axis, value.ms.high));
-            canvas_label(page, axis_at(axis, value.ms.high) + 6, y - 6, "start", "",
+            page_markup(page,
+                        "<path stroke=\"var(--ink)\" d=\"M%.1f %.1fH%.1f\"/><circle cx=\"%.1f\" "
+                        "cy=\"%.1f\" r=\"4\" fill=\"var(--c%d)\"/>",
+                        axis_at(axis, value.ms.low), y - 10, axis_at(axis, value.ms.high),
+                        axis_at(axis, value.ms.median), y - 10, dot_colour(value.row));
+            canvas_label(page, axis_at(axis, value.ms.high) + 8, y - 6, "start", "",
                          FIGURE(value.ms.median));
         }
     }
-    canvas_end(page);
+    canvas_end(page, &chart);
 }

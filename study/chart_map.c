@@ -1,12 +1,11 @@
 /* Who wins, by frame size and by work. */
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "study/chart.h"
 #include "study/variants.h"
 
-enum { NAMES = 190, TOP = 36, LINE = 28 };
+enum { NAMES = 58, TOP = 30, LINE = 20 };
 
 /* Works go up and sizes across, each in the order of its first appearance. */
 typedef struct Map {
@@ -45,40 +44,22 @@ static bool find_cell(Map *map, const json_t *row, Cell *cell)
     return true;
 }
 
-static void draw_winner(Page *page, const Cell *cell, double x, double y, double width)
-{
-    const int order = compare_readings(cell->gpu, cell->cpu);
-    const double gpu = cell->gpu.ms.median, cpu = cell->cpu.ms.median;
-    const double ratio = order < 0 ? cpu / gpu : gpu / cpu;
-    const int colour = !order ? VARIANT_PLAIN_C : order < 0 ? VARIANT_TUNED_GPU : VARIANT_QUAD_CORE;
-    char text[48] = "tie";
-    if (order)
-        (void)snprintf(text, sizeof text, "%s %.*f×", order < 0 ? "GPU" : "CPU", ratio < 10, ratio);
-    page_markup(page,
-                "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"var(--c%d)\" "
-                "opacity=\"%.2f\"/>",
-                x + 1, y + 1, width - 2, LINE - 2, colour,
-                order ? fmin(0.14 + 0.1 * log(ratio), 0.5) : 0.12);
-    canvas_label(page, x + width / 2, y + LINE / 2.0 + 4, "middle", "", text);
-}
-
 /* The first column names its lines, and the first line its columns. */
 static void draw_cell(Page *page, const Map *map, const Cell *cell, double bottom)
 {
     static const char separator[] = " at ";
-    const double width = (CANVAS_WIDTH - NAMES - 8.0) / map->columns;
+    const double width = (CANVAS_WIDTH - NAMES - 2.0) / map->columns;
     const double x = NAMES + width * cell->column, y = bottom - LINE * (cell->line + 1);
     const char *label = json_text_at(cell->gpu.row, "label"), *at = strstr(label, separator);
-    draw_winner(page, cell, x, y, width);
+    const Contrast contrast = contrast_of(cell->gpu, cell->cpu);
+    canvas_winner(page, &contrast, x, y, width, LINE);
     if (cell->column == 0) {
         char work[96];
-        (void)snprintf(work, sizeof work, "%.*s, %.0f ops a pixel", at ? (int)(at - label) : 0,
-                       label,
-                       json_number_at(cell->gpu.row, "operations") / fmax(map->pixels[0], 1));
-        canvas_label(page, NAMES - 8, y + LINE / 2.0 + 4, "end", "", work);
+        (void)snprintf(work, sizeof work, "%.*s", at ? (int)(at - label) : 0, label);
+        canvas_label(page, NAMES - 4, y + LINE / 2.0 + 4, "end", "", work);
     }
     if (cell->line == 0)
-        canvas_label(page, x + width / 2, bottom + 16, "middle", "soft",
+        canvas_label(page, x + width / 2, bottom + 16, "middle", "soft small",
                      at ? at + strlen(separator) : label);
 }
 
@@ -98,5 +79,5 @@ void chart_map(Page *page, Chart chart, const char *series)
         if (find_cell(&map, row, &cell))
             draw_cell(page, &map, &cell, bottom);
     canvas_label(page, (NAMES + CANVAS_WIDTH) / 2.0, bottom + 36, "middle", "soft", "frame size");
-    canvas_end(page);
+    canvas_end(page, &chart);
 }

@@ -81,7 +81,7 @@ static double overlap(Box a, Box b)
 static Box place_label(const Roofline *roofline, const Point *point)
 {
     static const int sides[][2] = {{1, 0}, {-1, 0}, {0, -1}, {0, 1}};
-    const double width = label_width(point->name), gap = DOT_RADIUS + 4;
+    const double width = 0.83 * label_width(point->name), gap = DOT_RADIUS + 4;
     Box best = {0};
     double least = INFINITY;
     for (int i = 0; i < COUNT_OF(sides); i++) {
@@ -109,7 +109,7 @@ static void draw_points(Page *page, Roofline *roofline)
                            axis_at(&roofline->ys, point->rate), 2 * DOT_RADIUS, 2 * DOT_RADIUS};
     for (Point *point = roofline->points; point < end; point++) {
         point->label = place_label(roofline, point);
-        canvas_label(page, point->label.x, point->label.y + 4, "middle", "halo", point->name);
+        canvas_label(page, point->label.x, point->label.y + 4, "middle", "halo small", point->name);
     }
     for (const Point *point = roofline->points; point < end; point++)
         page_markup(page, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"var(--c%d)\"/>",
@@ -145,5 +145,5 @@ void chart_roofline(Page *page, Chart chart, const Roof *roofs, int roof_count)
         if (roof->bytes_rate > 0)
             draw_roof(page, roof, xs, ys);
     draw_points(page, &roofline);
-    canvas_end(page);
+    canvas_end(page, &chart);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/host.h"
 
 /* The lowest-numbered thread of the same physical core. */
@@ -13,21 +14,18 @@ static size_t core_of(size_t cpu)
     char path[96], list[32] = "";
     (void)snprintf(path, sizeof path,
                    "/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", cpu);
-    FILE *file = fopen(path, "re");
-    const bool is_known = file && fgets(list, sizeof list, file);
-    if (file)
-        (void)fclose(file);
-    return is_known ? strtoul(list, NULL, 10) % CPU_SETSIZE : cpu;
+    file_append_first_line(list, sizeof list, path);
+    return *list ? strtoul(list, NULL, 10) % CPU_SETSIZE : cpu;
 }
 
-int confine_to_four_cores(FlnError *error)
+int confine_to_cores(int count, FlnError *error)
 {
     cpu_set_t allowed, chosen, cores;
     CPU_ZERO(&chosen);
     CPU_ZERO(&cores);
     if (sched_getaffinity(0, sizeof allowed, &allowed))
         return check(error, AVERROR(errno), "read the processor affinity");
-    for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&chosen) < QUAD; cpu++) {
+    for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&chosen) < count; cpu++) {
         const size_t core = CPU_ISSET(cpu, &allowed) ? core_of(cpu) : cpu;
         if (CPU_ISSET(cpu, &allowed) && !CPU_ISSET(core, &cores)) {
             CPU_SET(cpu, &chosen);

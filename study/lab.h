@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "pipeline/bench/comparison.h"
 #include "pipeline/engine/gpu/starter.h"
+#include "study/meters.h"
 #include "study/variants.h"
 
 #define REFERENCE_CHAIN "bwdif=0,hqdn3d,unsharp,eq=contrast=1.1:saturation=1.2,scale=iw*2/3:-2"
@@ -13,19 +14,30 @@ typedef struct Size {
     int width, height;
 } Size;
 
+typedef struct Format {
+    const char *label;
+    Size size;
+} Format;
+
+enum { FORMAT_SD, FORMAT_HD, FORMAT_COUNT };
+extern const Format study_formats[FORMAT_COUNT];
+
+enum { MAX_ENTRIES = 160, CHAIN_TEXT = 1024 };
+
 /* Entries of one panel and label must give the same result, and are checked for it. */
 typedef struct LabEntry {
     const char *panel;
     char label[48]; /* by default the size */
     double x;       /* its place on a chart's axis; by default the pixels */
-    char chain[256];
+    char chain[CHAIN_TEXT];
     Size size;
     bool is_grey;
+    bool is_interlaced; /* as it is anyway for a chain with bwdif or yadif */
     bool times_kernels; /* every batch, for experiments that are about the kernels alone */
+    bool reads_meters;
     Variant variant;
+    char series[64]; /* what variant.series points to, once it has been added */
 } LabEntry;
-
-enum { MAX_ENTRIES = 160 };
 
 /* In the scratch folder. */
 #define SCRATCH_CLIP   "clip.mkv"
@@ -34,28 +46,51 @@ enum { MAX_ENTRIES = 160 };
 typedef struct Lab {
     bool is_quick;
     int cores;
+    const char *chain; /* the user's, or the reference */
     Settings settings;
+    const Log *log;
     GpuStarter starter;
-    Gpu *gpu;                                                   /* NULL if there is none */
+    Gpu *gpu;   /* NULL if there is none */
+    Gpu *other; /* the same one through its other API, while `apis` runs; or NULL */
+    Meters meters;
     FrameLoop own_frame_loop;                                   /* the user's; may be empty */
     const char *scratch;                                        /* a folder for clips */
     int (*between)(void *opaque, double done, FlnError *error); /* as in Comparison */
     void *opaque;
 
-    json_t *rows; /* of the running experiment */
+    json_t *rows;    /* of the running experiment */
+    int comparisons; /* so far; the rounds of rows from the same one are pairs */
     LabEntry entries[MAX_ENTRIES];
     int entry_count;
 } Lab;
 
+/* With fewer than six, no interval has 95%. */
+static inline int lab_rounds(const Lab *lab, int full)
+{
+    return lab->is_quick ? 3 : full;
+}
+
+/* An entry at one of study_formats[]. */
+LabEntry lab_entry_at(const char *panel, int format, const char *chain);
 /* Adds the entry once for each variant. */
 void lab_add(Lab *lab, const LabEntry *entry, const Variant *variants, int count);
-/* Times the entries, for `weight` times the usual time each, and adds their rows. */
-int lab_run(Lab *lab, double weight, FlnError *error);
 
 /* The user's clip at this size, or generated frames. */
 int lab_frame_loop(const Lab *lab, Size size, bool is_grey, bool interlaced, FrameLoop *frame_loop,
                    FlnError *error);
+/* The entry's chain for such frames, and where its variant puts the stages. */
+int lab_route(const Lab *lab, const LabEntry *entry, const VideoFormat *format, Route **route,
+              Placement *placement, FlnError *error);
 Settings lab_settings(const Lab *lab, const Variant *variant);
+/* NULL for the CPU, or if there is none. */
+Gpu *lab_gpu(const Lab *lab, const Variant *variant);
 bool lab_can_run(const Lab *lab, const LabEntry *entry);
+
 /* A row with the entry's description, and these times in seconds; with none, it is not measured. */
-json_t *lab_row(const LabEntry *entry, const Samples *seconds);
+json_t *lab_row(const Lab *lab, const LabEntry *entry, const Samples *seconds);
+/* Adds KEY, KEY_low, KEY_high and KEY_rounds, times `factor`, unless a value is not a number. */
+json_t *row_with_rounds(json_t *row, const char *key, const Samples *values, double factor);
+/* Adds what each frame cost, from the seconds that it took and the draw meanwhile. */
+json_t *row_with_costs(json_t *row, const Samples *seconds, const Draw draws[MAX_SAMPLES]);
+/* Takes the row. */
+int lab_keep(Lab *lab, json_t *row, FlnError *error);

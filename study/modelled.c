@@ -93,11 +93,11 @@ void write_modelled(Page *page)
         page_markup(page, "<tr>");
         page_element(page, "td", "%s", json_text_at(row, "label"));
         page_element(page, "td", "%s", json_text_at(row, "published"));
-        page_element(page, "td", "%s", FIGURE(cpu));
-        page_element(page, "td", "%s",
-                     FIGURE(cpu / FFMAX(json_number_at(row, "predicted_naive_ms"), 1e-9)));
-        page_element(page, "td", "%s",
-                     FIGURE(cpu / FFMAX(json_number_at(row, "predicted_tuned_ms"), 1e-9)));
+        table_number(page, row, "predicted_cpu_ms", 1);
+        for (int i = 0; i < 2; i++) {
+            const double gpu = json_number_at(row, i ? "predicted_tuned_ms" : "predicted_naive_ms");
+            page_element(page, "td", "%s", cpu > 0 && gpu > 0 ? FIGURE(cpu / gpu) : "not modelled");
+        }
     }
     table_end(page);
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <libavutil/common.h>
+
 static void write_escaped(Page *page, const char *format, va_list arguments)
 {
     char text[2048];
@@ -37,26 +39,54 @@ const char *figure_text(double value, char text[32])
     return text;
 }
 
-const json_t *page_rows(const Page *page, const char *name)
+const char *percent_text(double share, char text[32])
+{
+    (void)snprintf(text, 32, "%.0f%%", round(100 * av_clipd(share, -99, 99)) + 0.0);
+    return text;
+}
+
+const char *interval_text(Estimate estimate, bool is_share, char text[128])
+{
+    if (is_share)
+        (void)snprintf(text, 128, "%s (%s to %s)", PERCENT(estimate.median), PERCENT(estimate.low),
+                       PERCENT(estimate.high));
+    else
+        (void)snprintf(text, 128, "%s (%s to %s)", FIGURE(estimate.median), FIGURE(estimate.low),
+                       FIGURE(estimate.high));
+    return text;
+}
+
+const json_t *page_experiment(const Page *page, const char *name)
 {
     size_t index;
     const json_t *experiment;
     json_array_foreach(json_object_get(page->results, "experiments"), index, experiment)
         if (!strcmp(json_text_at(experiment, "name"), name))
-            return json_object_get(experiment, "rows");
+            return experiment;
     return NULL;
+}
+
+const json_t *page_rows(const Page *page, const char *experiment)
+{
+    return json_object_get(page_experiment(page, experiment), "rows");
 }
 
 const char *relation_text(Reading a, Reading b, char text[64])
 {
-    const int order = compare_readings(a, b);
-    if (!a.row || !b.row)
-        return "was not measured against";
-    if (order < 0)
-        (void)snprintf(text, 64, "is %s times as fast as", FIGURE(b.ms.median / a.ms.median));
-    else
-        (void)snprintf(text, 64, "takes %s times as long as", FIGURE(a.ms.median / b.ms.median));
-    return order ? text : "ties with";
+    const Contrast contrast = contrast_of(a, b);
+    switch (contrast.standing) {
+    case STANDING_UNMEASURED: return "was not measured against";
+    case STANDING_UNDECIDED: return "cannot be told in these runs from";
+    case STANDING_EQUAL:
+        (void)snprintf(text, 64, "is equal, within %s, to", PERCENT(EQUAL_MARGIN));
+        break;
+    case STANDING_FASTER:
+        (void)snprintf(text, 64, "is %s times as fast as", FIGURE(contrast.speed.median));
+        break;
+    case STANDING_SLOWER:
+        (void)snprintf(text, 64, "takes %s times as long as", FIGURE(1 / contrast.speed.median));
+    }
+    return text;
 }
 
 void table_begin(Page *page, const char *const *headings)
@@ -71,13 +101,34 @@ void table_end(Page *page)
     page_markup(page, "</table></div>\n");
 }
 
+static const char *remark_on(Standing standing)
+{
+    return standing == STANDING_EQUAL       ? ", equal"
+           : standing == STANDING_UNDECIDED ? ", undecided"
+                                            : "";
+}
+
 void table_ratio(Page *page, Reading a, Reading b)
 {
-    if (a.row && b.row)
-        page_element(page, "td", "%s%s", FIGURE(b.ms.median / a.ms.median),
-                     compare_readings(a, b) ? "" : " (tie)");
-    else
-        page_element(page, "td", "not measured");
+    const Contrast contrast = contrast_of(a, b);
+    page_element(page, "td", "%s%s",
+                 contrast.standing ? FIGURE(contrast.speed.median) : "not measured",
+                 remark_on(contrast.standing));
+}
+
+void table_contrast(Page *page, Contrast contrast)
+{
+    page_markup(page, "<td>%s%s", contrast.standing ? INTERVAL(contrast.speed) : "not measured",
+                remark_on(contrast.standing));
+    if (contrast.pairs)
+        page_markup(page, " <span class=\"note\">%d&nbsp;pairs</span>", contrast.pairs);
+    page_markup(page, "</td>\n");
+}
+
+void table_number(Page *page, const json_t *row, const char *key, double factor)
+{
+    const double value = json_number_at(row, key);
+    page_element(page, "td", "%s", value > 0 ? FIGURE(factor * value) : "not measured");
 }
 
 void table_time(Page *page, Reading reading)

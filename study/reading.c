@@ -1,18 +1,40 @@
 #include "study/reading.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+static bool is_sound(double value)
+{
+    return value > 1e-12 && value < 1e12;
+}
+
+static const json_t *member_of(const json_t *row, const char *key, const char *ending)
+{
+    char name[48];
+    (void)snprintf(name, sizeof name, "%s%s", key, ending);
+    return json_object_get(row, name);
+}
+
 Reading reading_of(const json_t *row, const char *key)
 {
-    char low[32], high[32];
-    (void)snprintf(low, sizeof low, "%s_low", key);
-    (void)snprintf(high, sizeof high, "%s_high", key);
-    const Estimate ms = {json_number_at(row, key), json_number_at(row, low),
-                         json_number_at(row, high)};
-    const bool is_sound =
-        ms.low > 1e-12 && ms.low <= ms.median && ms.median <= ms.high && ms.high < 1e12;
-    return (Reading){is_sound ? row : NULL, ms};
+    const Estimate ms = {json_number_at(row, key), json_number_value(member_of(row, key, "_low")),
+                         json_number_value(member_of(row, key, "_high"))};
+    if (!is_sound(ms.low) || ms.low > ms.median || ms.median > ms.high || !is_sound(ms.high))
+        return (Reading){0};
+    Reading reading = {row, ms};
+    const json_t *kept = member_of(row, key, "_rounds");
+    Samples *rounds = &reading.rounds;
+    while (rounds->count < MAX_SAMPLES &&
+           is_sound(json_number_value(json_array_get(kept, (size_t)rounds->count)))) {
+        rounds->values[rounds->count] =
+            json_number_value(json_array_get(kept, (size_t)rounds->count));
+        rounds->count++;
+    }
+    if ((size_t)rounds->count != json_array_size(kept) ||
+        fabs(estimate_of(rounds).median / ms.median - 1) > 1e-4)
+        rounds->count = 0;
+    return reading;
 }
 
 bool row_matches(const json_t *row, const char *panel, const char *label, const char *series)
@@ -33,13 +55,33 @@ Reading find_reading(const json_t *rows, const char *panel, const char *label, c
     return (Reading){0};
 }
 
-int compare_readings(Reading a, Reading b)
+int common_rounds(const Reading *a, const Reading *b)
 {
-    return estimates_tie(a.ms, b.ms) ? 0 : a.ms.median < b.ms.median ? -1 : 1;
+    return a->rounds.count == b->rounds.count && json_equal(json_object_get(a->row, "comparison"),
+                                                            json_object_get(b->row, "comparison"))
+               ? a->rounds.count
+               : 0;
+}
+
+Contrast contrast_of(Reading a, Reading b)
+{
+    if (!a.row || !b.row)
+        return (Contrast){STANDING_UNMEASURED};
+    Samples ratios = {.count = common_rounds(&a, &b)};
+    for (int i = 0; i < ratios.count; i++)
+        ratios.values[i] = b.rounds.values[i] / a.rounds.values[i];
+    const Estimate speed = ratios.count ? estimate_of(&ratios)
+                                        : (Estimate){b.ms.median / a.ms.median,
+                                                     b.ms.low / a.ms.high, b.ms.high / a.ms.low};
+    const Standing standing = fmax(speed.high, 1 / speed.low) <= 1 + EQUAL_MARGIN ? STANDING_EQUAL
+                              : speed.low > 1                                     ? STANDING_FASTER
+                              : speed.high < 1                                    ? STANDING_SLOWER
+                                               : STANDING_UNDECIDED;
+    return (Contrast){standing, speed, ratios.count};
 }
 
 const json_t *find_crossing(const json_t *rows, const char *panel, const char *series,
-                            const char *rival, int sign)
+                            const char *rival, Standing standing)
 {
     size_t index;
     const json_t *row, *crossing = NULL;
@@ -49,7 +91,7 @@ const json_t *find_crossing(const json_t *rows, const char *panel, const char *s
         const Reading own = reading_of(row, "ms"),
                       other = find_reading(rows, panel, json_text_at(row, "label"), rival, "ms");
         if (own.row && other.row)
-            crossing = compare_readings(own, other) != sign ? NULL : crossing ? crossing : row;
+            crossing = standing_of(own, other) != standing ? NULL : crossing ? crossing : row;
     }
     return crossing;
 }

@@ -1,99 +1,122 @@
 #include "study/report.h"
 
+#include <string.h>
+
 #include "base/csv.h"
 #include "base/file.h"
+#include "study/answer.h"
+#include "study/cores.h"
 #include "study/experiment.h"
+#include "study/machines.h"
 #include "study/modelled.h"
+#include "study/shares.h"
 #include "study/verdicts.h"
-
-enum { MOST_ROWS = 2000 };
 
 static const char page_style[] =
     "body{background:var(--paper);color:var(--ink);font:16px/1.5 system-ui,sans-serif;"
-    "max-width:46rem;margin:2rem auto;padding:0 1rem}"
-    "h2{margin-top:2.5rem;border-top:1px solid var(--grid);padding-top:1rem}"
-    "svg{width:100%;height:auto;margin-top:1rem}"
+    "max-width:42rem;margin:1.5rem auto;padding:0 .75rem}"
+    "h1{font-size:1.7rem;line-height:1.2}"
+    "h2{margin-top:2.5rem;border-top:1px solid var(--grid);padding-top:1rem;line-height:1.25}"
+    "h3{font-size:1rem;margin-bottom:0}h3+p,h3+p+ul{margin:.2rem 0}"
+    "a{color:var(--c0)}ul,ol{padding-left:1.4rem}"
+    "figure{margin:1.2rem 0}figcaption{font-weight:600}"
+    "svg{max-width:100%;height:auto}"
     "code{overflow-wrap:anywhere}"
     "table{border-collapse:collapse;width:100%;font-size:.88rem;margin:1rem 0}"
-    "th,td{text-align:left;vertical-align:top;padding:.3rem .5rem;"
+    "th,td{text-align:left;vertical-align:top;padding:.3rem .35rem;"
     "border-bottom:1px solid var(--grid)}"
-    "td:first-child:not(.prose){white-space:nowrap}"
-    ".answer{font-size:1.1rem}"
-    ".note{color:var(--soft);font-size:.9rem}"
-    ".wide{overflow-x:auto}"
-    ".prose{min-width:11rem}";
+    ".answer{font-size:1.15rem}"
+    ".note{color:var(--soft);font-size:.88rem;font-weight:400}"
+    ".wide{overflow-x:auto}";
 
-int report_check(const json_t *results, FlnError *error)
+/* How the run that made an experiment was set: it says so itself, if a later run has followed. */
+static const json_t *setting_of(const Page *page, const Experiment *experiment, const char *key)
 {
-    const json_t *list = json_object_get(results, "experiments"), *experiment;
-    size_t index;
-    if (!json_is_array(list))
-        return fail(error, AVERROR_INVALIDDATA, "the results have no list of \"experiments\".");
-    json_array_foreach(list, index, experiment) {
-        const json_t *rows = json_object_get(experiment, "rows");
-        if (!json_is_array(rows) || json_array_size(rows) > MOST_ROWS)
-            return fail(error, AVERROR_INVALIDDATA,
-                        "each experiment needs a list of \"rows\", with at most %d.", MOST_ROWS);
-    }
-    return 0;
+    const json_t *own = json_object_get(page_experiment(page, experiment->name), key);
+    return own ? own : json_object_get(page->results, key);
 }
 
-static void write_machine(Page *page)
+/* Whatever sets its rows apart from what the page's opening describes. */
+static void write_conditions(Page *page, const Experiment *experiment)
 {
-    const json_t *results = page->results, *machine = json_object_get(results, "machine"),
-                 *cpu = json_object_get(machine, "cpu");
-    const json_t *gpu = json_object_get(results, "gpu");
-    const double cores = json_number_at(results, "cores");
-    page_markup(page, "<p class=\"note\">");
-    page_text(page, "%s, %.0f cores, %s. ", json_text_at(cpu, "name"), cores,
-              json_text_at(results, "isa"));
-    if (cores < 4)
-        page_text(page,
-                  "This machine has fewer than four cores, so \"the quad-core\" is these %.0f. ",
-                  cores);
-    if (json_is_object(gpu))
-        page_text(page, "%s, CUDA driver %s. ", json_text_at(gpu, "name"),
-                  json_text_at(gpu, "driver"));
-    else
-        page_text(page, "No GPU: %s ", json_text_at(results, "no_gpu_because"));
-    page_text(page, "framelane %s with FFmpeg %s, on %s; %s footage.",
-              json_text_at(results, "version"), json_text_at(results, "ffmpeg"),
-              json_text_at(results, "date"), json_text_at(results, "footage"));
-    if (!json_is_true(json_object_get(results, "complete")))
-        page_text(page, " The study was interrupted; this is what it had finished.");
-    page_markup(page, "</p>\n");
+    const json_t *rows = page_rows(page, experiment->name), *row;
+    size_t index, missing = 0, few = 0;
+    json_array_foreach(rows, index, row) {
+        missing += !reading_of(row, "ms").row;
+        few += reading_of(row, "ms").row && json_number_at(row, "runs") < 6;
+    }
+    const char *chain = json_text_at(json_array_get(rows, 0), "chain");
+    const double cores = json_number_value(setting_of(page, experiment, "cores"));
+    if (experiment->takes_chain && *chain && strcmp(chain, REFERENCE_CHAIN) != 0)
+        page_element(page, "p", "The chain here is %s.", chain);
+    if (cores > 0 && cores != QUAD)
+        page_element(page, "p class=\"note\"", "\"The quad-core\" here is %s cores.",
+                     FIGURE(cores));
+    if (missing)
+        page_element(page, "p class=\"note\"",
+                     "Not measured: %zu of %zu rows, which need a GPU or a part of one.", missing,
+                     index);
+    if (few)
+        page_element(
+            page, "p class=\"note\"",
+            "%zu of %zu rows have fewer than six runs, so their intervals have less than 95%%.",
+            few, index);
+    const json_t *run = page_experiment(page, experiment->name);
+    if (json_object_get(run, "command"))
+        page_element(page, "p class=\"note\"", "From an earlier run, on %s: %s",
+                     json_text_at(run, "date"), json_text_at(run, "command"));
 }
 
 static void write_experiment(Page *page, const Experiment *experiment)
 {
-    const json_t *rows = page_rows(page, experiment->name), *row;
-    size_t index, missing = 0;
-    page_markup(page, "<h2 id=\"%s\">%s</h2>\n", experiment->name, experiment->title);
-    json_array_foreach(rows, index, row)
-        missing += !reading_of(row, "ms").row;
+    const json_t *rows = page_rows(page, experiment->name);
     if (!rows)
-        page_element(page, "p class=\"note\"", "Not measured: \"%s\" did not run.",
-                     experiment->name);
-    else if (missing)
-        page_element(page, "p class=\"note\"", "Not measured: %zu of %zu rows, which need a GPU.",
-                     missing, index);
-    if (rows)
-        experiment->describe(page, rows);
+        return;
+    page_markup(page, "<h2 id=\"%s\">%s</h2>\n", experiment->name, experiment->title);
+    write_conditions(page, experiment);
+    experiment->describe(page, rows);
+}
+
+static void write_contents(Page *page)
+{
+    page_markup(page, "<h2>Contents</h2><ul><li><a href=\"#verdicts\">The seven "
+                      "hypotheses</a><li><a href=\"#terms\">The optimisations</a>");
+    for (int i = 0; i < EXPERIMENT_COUNT; i++)
+        page_markup(page,
+                    page_rows(page, experiments[i]->name)
+                        ? "<li><a href=\"#%s\">%s</a>"
+                        : "<li class=\"note\">\"%s\" did not run: %s",
+                    experiments[i]->name, experiments[i]->title);
+    if (json_object_get(page->results, "modelled"))
+        page_markup(page, "<li><a href=\"#modelled\">The 2009 machine, modelled</a>");
+    page_markup(page, "<li><a href=\"#method\">Method</a></ul>\n");
+}
+
+static void write_optimisations(Page *page)
+{
+    page_markup(page, "<h2 id=\"terms\">The optimisations</h2><p>The tuned program has all of "
+                      "these, and the naive one none.</p><ul>");
+    for (int i = 0; i < FACTOR_COUNT; i++)
+        page_markup(page, "<li><b>%s</b>: %s.", factors[i].name, factors[i].meaning);
+    page_markup(page,
+                "</ul><p>\"Plain C\" is the CPU's code on one thread, without our SIMD. A ratio "
+                "such as \"naive ÷ quad-core\" is of speeds. A <b>block</b> is a group of GPU "
+                "threads that share a small fast memory; <b>bank conflicts</b> make their accesses "
+                "to it wait in turn. A <b>stencil</b> makes each pixel from its neighbours.</p>\n");
 }
 
 static void write_method(Page *page)
 {
-    page_element(page, "h2", "Method");
+    page_element(page, "h2 id=\"method\"", "Method");
     page_element(
         page, "p",
         "Everything runs on the product's own engine. Where a chain runs alone, its variants must "
-        "all give the same output. After a warm-up the variants take turns. Figures are medians; "
-        "whiskers are distribution-free confidence intervals of 95%% or more from six runs up, and "
-        "the whole range below that. Where two intervals overlap, it is a tie. A ratio such as "
-        "\"naive ÷ quad-core\" is of speeds.%s",
-        json_is_true(json_object_get(page->results, "quick"))
-            ? " This was a quick run, with three short runs of each: expect wide intervals."
-            : "");
+        "all give the same output. After a warm-up the variants take turns, back and forth, and "
+        "every round is kept in results.json. A time is a median. A ratio is the median of the "
+        "ratios within each round; for results that kept no rounds, it is the widest that the two "
+        "times' intervals allow. Intervals and whiskers assume no distribution. They have 95%% or "
+        "more from six runs up, and are the whole range below that. No allowance is made for the "
+        "number of comparisons.");
     page_element(page, "p class=\"note\"",
                  "Published figures: a PC Watch column of 2009; Pegasys at NVISION 08 "
                  "(news.mynavi.jp/article/20080901-nvision05/); Tom's Hardware, 2008 "
@@ -114,11 +137,19 @@ void report_draw(Page *page)
                 chart_style, page_style);
     write_answer(page);
     write_machine(page);
-    write_maps(page);
-    for (int i = 0; i < EXPERIMENT_COUNT; i++)
-        write_experiment(page, experiments[i]);
+    if (page_rows(page, "causes"))
+        write_conditions(page, &causes_experiment);
+    write_main_chart(page, false);
+    write_experiment(page, &when_experiment);
+    if (json_array_size(page->others))
+        write_side_by_side(page);
+    write_contents(page);
     page_element(page, "h2 id=\"verdicts\"", "The seven hypotheses");
     write_verdicts(page);
+    write_optimisations(page);
+    for (int i = 0; i < EXPERIMENT_COUNT; i++)
+        if (experiments[i] != &when_experiment)
+            write_experiment(page, experiments[i]);
     write_modelled(page);
     write_method(page);
     page_markup(page, "</html>\n");
@@ -152,9 +183,9 @@ static int write_files(Page *page, const char *folder, FlnError *error)
     return 0;
 }
 
-int report_write(const json_t *results, const char *folder, FlnError *error)
+int report_write(const json_t *results, const json_t *others, const char *folder, FlnError *error)
 {
-    Page page = {.results = results};
+    Page page = {.results = results, others};
     av_bprint_init(&page.text, 0, AV_BPRINT_SIZE_UNLIMITED);
     const int status = write_files(&page, folder, error);
     av_bprint_finalize(&page.text, NULL);

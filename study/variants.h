@@ -1,7 +1,7 @@
 /* Variants of how a chain runs. Each is a series in the results. */
 #pragma once
 
-#include "pipeline/route/settings.h"
+#include "study/emulator.h"
 
 typedef struct Variant {
     const char *series;
@@ -9,6 +9,9 @@ typedef struct Variant {
     unsigned without;
     int threads; /* 0 for the quad-core's */
     bool is_plain_c;
+    GpuApi api; /* if not the study's own */
+    Emulation emulation;
+    bool uses_nvdec;
 } Variant;
 
 #define QUAD_CORE "quad-core"

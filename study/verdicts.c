@@ -1,166 +1,184 @@
 #include "study/verdicts.h"
 
-#include <math.h>
 #include <string.h>
 
-#include <libavutil/avstring.h>
-
 #include "study/experiment.h"
+#include "study/shares.h"
 
-static const double MAIN_SHARE = 0.25, MINOR_SHARE = 0.03;
+static const double MAIN_SHARE = 0.25, MINOR_SHARE = 0.05;
 
-/* The chain alone at 1080i. */
-typedef struct Finding {
-    Reading cpu, naive, tuned;
-    double transfers; /* the naive program's, in ms */
-} Finding;
+/* The chain alone at one size, from `causes`. */
+typedef struct Loss {
+    const json_t *rows;
+    const char *label;
+    Reading cpu, naive;
+    int rounds; /* of the shares */
+    Estimate shares[COST_COUNT];
+} Loss;
 
-static Finding finding_of(const Page *page)
+static Reading time_of(const Loss *loss, const char *series)
 {
-    const json_t *rows = page_rows(page, "finding");
-    Finding finding = {find_reading(rows, "chain", "1080i", QUAD_CORE, "ms"),
-                       find_reading(rows, "chain", "1080i", NAIVE_GPU, "ms"),
-                       find_reading(rows, "chain", "1080i", TUNED_GPU, "ms")};
-    finding.transfers = json_number_at(finding.naive.row, "upload_ms") +
-                        json_number_at(finding.naive.row, "download_ms");
-    return finding;
+    return find_reading(loss->rows, "split", loss->label, series, "ms");
 }
 
-static double share_of(const Finding *finding, double ms)
+static int grade(double share)
 {
-    return finding->naive.row ? av_clipd(ms / finding->naive.ms.median, 0, 1) : NAN;
+    return (share >= MINOR_SHARE) + (share >= MAIN_SHARE);
 }
 
-void write_answer(Page *page)
+/* Says so, and returns false, if the naive program was not seen to lose. */
+static bool has_loss(Page *page, const Loss *loss, bool has_evidence)
 {
-    const json_t *rows = page_rows(page, "finding");
-    const Finding finding = finding_of(page);
-    page_markup(page, "<p class=\"answer\">");
-    if (!finding.cpu.row || !finding.naive.row || !finding.tuned.row) {
-        page_text(page, "The 2009 finding was not measured here: %s.",
-                  rows ? "there was no GPU, so only the CPU halves ran"
-                       : "its experiment did not run");
-        page_markup(page, "</p>\n");
-        return;
-    }
-    const char *step = first_winning_step(rows, "chain", "1080i");
-    page_markup(page, "<strong>%s</strong> ",
-                compare_readings(finding.cpu, finding.naive) < 0
-                    ? "Reproduced: the quad-core beats a naive CUDA program."
-                    : "Not reproduced on this machine.");
-    page_text(page,
-              "On the five-stage chain at 1080i, the quad-core %s a program that uploads, "
-              "launches, waits and downloads at every stage. ",
-              RELATION(finding.cpu, finding.naive));
-    page_text(page, "Transfers take %.0f%% of that program's time, and launches %.0f%%. ",
-              100 * share_of(&finding, finding.transfers),
-              100 * share_of(&finding, json_number_at(finding.naive.row, "launch_ms")));
-    if (step && strcmp(step, NAIVE_GPU) != 0)
-        page_text(page, "The GPU gets ahead at the step \"%s\". ", step);
-    page_text(page, "Fully tuned, it %s the quad-core. ", RELATION(finding.tuned, finding.cpu));
-    const Reading whole = find_reading(rows, "transcode", "1080i", QUAD_CORE, "ms");
-    page_text(page,
-              "In a whole transcode, with the codecs on the CPU, the naive program %s the "
-              "quad-core, and the tuned one %s the quad-core.",
-              RELATION(find_reading(rows, "transcode", "1080i", NAIVE_GPU, "ms"), whole),
-              RELATION(find_reading(rows, "transcode", "1080i", TUNED_GPU, "ms"), whole));
-    page_markup(page, "</p>\n");
+    const Standing standing = standing_of(loss->cpu, loss->naive);
+    const bool is_measured = standing && has_evidence;
+    if (!is_measured || standing != STANDING_FASTER)
+        page_markup(page, "<b>%s</b>.", is_measured ? "no loss to explain" : "not measured");
+    return is_measured && standing == STANDING_FASTER;
 }
 
-/* The naive program's kernels for these stages, in ms. */
-static double kernels_of(const Finding *finding, const char *names)
+static void write_share(Page *page, const Loss *loss, Cost cost)
 {
-    double ms = 0;
+    static const char *const verdicts[3][3] = {
+        {"not a cause", "at most a minor cause", "undecided"},
+        {NULL, "a minor cause", "a cause, minor or main"},
+        {NULL, NULL, "a main cause"}};
+    const Estimate share = loss->shares[cost];
+    if (has_loss(page, loss, loss->rounds))
+        page_markup(page, "<b>%s</b>, with %s.", verdicts[grade(share.low)][grade(share.high)],
+                    SHARE(share));
+}
+
+/* For a cause that is some unknown part of a share. */
+static void write_bound(Page *page, const Loss *loss, double most, bool has_evidence)
+{
+    static const char *const verdicts[] = {"not a cause", "at most a minor cause", "undecided"};
+    if (has_loss(page, loss, has_evidence))
+        page_markup(page, "<b>%s</b>, with at most %s.", verdicts[grade(most)], PERCENT(most));
+}
+
+static void judge_calls(Page *page, const Loss *loss)
+{
+    write_share(page, loss, COST_CALLS);
+}
+
+static void judge_gpu_memory(Page *page, const Loss *loss)
+{
+    write_bound(page, loss, loss->shares[COST_KERNELS].high, loss->rounds);
+}
+
+static void judge_recursions(Page *page, const Loss *loss)
+{
+    double recursive = 0, all = 0;
     size_t index;
     const json_t *stage;
-    json_array_foreach(json_object_get(finding->naive.row, "stages"), index, stage)
-        ms += av_match_name(json_text_at(stage, "name"), names)
-                  ? 1e3 * json_number_at(stage, "seconds")
-                  : 0;
-    return ms;
+    json_array_foreach(json_object_get(loss->naive.row, "stages"), index, stage) {
+        const double seconds = av_clipd(json_number_at(stage, "seconds"), 0, 1e9);
+        all += seconds;
+        recursive += strcmp(json_text_at(stage, "name"), "hqdn3d") != 0 ? 0 : seconds;
+    }
+    /* Each stage's time has the cost of its calls in it, so this errs on the high side. */
+    write_bound(page, loss,
+                loss->naive.row ? FFMIN(1e3 * recursive / loss->naive.ms.median,
+                                        loss->shares[COST_KERNELS].high)
+                                : 0,
+                loss->rounds && all > 0);
 }
 
-static void begin_verdict(Page *page, const char *claim, double share)
+/* If the quad-core still wins when `changed` replaces one side, what was changed is no cause. */
+static void write_change(Page *page, const Loss *loss, Reading cpu, Reading gpu,
+                         const char *subject)
 {
-    page_markup(page, "<tr><td class=\"prose\">%s</td>", claim);
-    page_element(page, "td", "%s",
-                 isnan(share)           ? "not measured"
-                 : share >= MAIN_SHARE  ? "a main cause"
-                 : share >= MINOR_SHARE ? "a minor cause"
-                                        : "not a cause");
-    page_element(page, "td", "%s%s", isnan(share) ? "" : FIGURE(round(1000 * share) / 10),
-                 isnan(share) ? "" : "%");
+    const Standing standing = standing_of(cpu, gpu);
+    if (has_loss(page, loss, standing))
+        page_markup(page, "<b>%s</b>: the quad-core %s the %s.",
+                    standing == STANDING_FASTER      ? "not what decides"
+                    : standing == STANDING_UNDECIDED ? "undecided"
+                                                     : "enough to decide it",
+                    RELATION(cpu, gpu), subject);
 }
 
-#define EVIDENCE(page, ...) page_element(page, "td class=\"prose\"", __VA_ARGS__)
-
-static void write_gpu_verdicts(Page *page, const Finding *finding)
+static void judge_caches(Page *page, const Loss *loss)
 {
-    const json_t *launch = page_rows(page, "launch"), *traffic = page_rows(page, "traffic"),
-                 *reach = page_rows(page, "reach");
-    begin_verdict(page, "H1. Many calls, each with a large fixed cost",
-                  share_of(finding, json_number_at(finding->naive.row, "launch_ms")));
-    EVIDENCE(page,
-             "The share is the time to issue launches. At 64x64, where only fixed costs are left, "
-             "the naive program %s the quad-core.",
-             RELATION(find_reading(launch, "size", "64x64", NAIVE_GPU, "ms"),
-                      find_reading(launch, "size", "64x64", QUAD_CORE, "ms")));
-    begin_verdict(page, "H2. The GPU's own memory stalls it",
-                  share_of(finding, kernels_of(finding, "unsharp,eq,scale")));
-    EVIDENCE(page,
-             "At most the whole of the three streaming kernels. A kernel with bank conflicts %s "
-             "one without.",
-             RELATION(find_reading(traffic, "stencil", NULL, "bank conflicts", "kernels"),
-                      find_reading(traffic, "stencil", NULL, "shared memory", "kernels")));
-    begin_verdict(page, "H3. Stages that search a wide area do not suit the GPU",
-                  share_of(finding, kernels_of(finding, "bwdif")));
-    EVIDENCE(page,
-             "The deinterlacer's kernel. On the widest search, nlmeans r=31, even the naive "
-             "program %s the quad-core.",
-             RELATION(find_reading(reach, "stages", "nlmeans r=31", NAIVE_GPU, "ms"),
-                      find_reading(reach, "stages", "nlmeans r=31", QUAD_CORE, "ms")));
-    begin_verdict(page, "H4. Threads that wait on each other lose their parallelism",
-                  share_of(finding, kernels_of(finding, "hqdn3d")));
-    EVIDENCE(
-        page,
-        "hqdn3d's recursive kernels. Running them a frame at a time %s running them in batches.",
-        RELATION(find_reading(reach, "stages", "hqdn3d", NAIVE_GPU, "kernels"),
-                 find_reading(reach, "stages", "hqdn3d", TUNED_GPU, "kernels")));
+    write_change(page, loss, time_of(loss, UNFUSED_CPU), loss->naive, "naive program");
 }
+
+static void judge_bytes(Page *page, const Loss *loss)
+{
+    write_share(page, loss, COST_BYTES);
+}
+
+static void judge_tuning(Page *page, const Loss *loss)
+{
+    write_change(page, loss, loss->cpu, time_of(loss, TUNED_GPU), "tuned program");
+}
+
+/* By whether the GPU's lead shrinks from a per-pixel stage to the widest search. */
+static void judge_searches(Page *page)
+{
+    const json_t *rows = page_rows(page, "motion");
+    Contrast leads[2];
+    for (int i = 0; i < 2; i++) {
+        const char *label = i ? "±64" : NO_SEARCH;
+        leads[i] = contrast_of(find_reading(rows, "search", label, NAIVE_GPU, "ms"),
+                               find_reading(rows, "search", label, QUAD_CORE, "ms"));
+    }
+    if (!leads[0].standing || !leads[1].standing)
+        page_markup(page, "<li><b>not measured</b>.");
+    else
+        page_markup(page,
+                    "<li><b>%s</b>: the naive program's speed is %s times the quad-core's in a "
+                    "per-pixel stage, and %s times in a search 64 pixels each way.",
+                    leads[1].speed.low > leads[0].speed.high   ? "the reverse holds"
+                    : leads[1].speed.high < leads[0].speed.low ? "supported"
+                                                               : "undecided",
+                    FIGURE(leads[0].speed.median), FIGURE(leads[1].speed.median));
+}
+
+static const struct {
+    const char *claim, *test;
+    void (*judge)(Page *page, const Loss *loss);
+} hypotheses[] = {
+    {"Many calls, each with a large fixed cost",
+     "The time that is left with no bytes to move and empty kernels.", judge_calls},
+    {"The GPU's own memory stalls it", "It can cost no more than the kernels do in all.",
+     judge_gpu_memory},
+    {"Stages that search a wide area do not suit the GPU",
+     "Our motion search is widened, at 720x480."},
+    {"Threads that wait on each other lose their parallelism",
+     "It can cost no more than the kernels of hqdn3d, the one recursive stage.", judge_recursions},
+    {"The CPU's caches suit this work",
+     "The quad-core is made to pass whole frames through memory at every stage.", judge_caches},
+    {"Time goes outside the arithmetic", "The time that goes when the copies move no bytes.",
+     judge_bytes},
+    {"Code not written for the GPU can be slower", "The program around the same kernels is tuned.",
+     judge_tuning},
+};
 
 void write_verdicts(Page *page)
 {
-    const Finding finding = finding_of(page);
-    const json_t *traffic = page_rows(page, "traffic");
-    const Reading fused = find_reading(traffic, "cache", "1920x1080", "fused", "ms"),
-                  unfused = find_reading(traffic, "cache", "1920x1080", "unfused", "ms");
-    table_begin(page, (const char *const[]){"Hypothesis", "Verdict", "Share", "Evidence", NULL});
-    write_gpu_verdicts(page, &finding);
-    begin_verdict(page, "H5. The CPU's caches suit this work",
-                  fused.row && unfused.row ? share_of(&finding, unfused.ms.median - fused.ms.median)
-                                           : NAN);
-    EVIDENCE(page,
-             "What the CPU gains by keeping rows in its cache: the fused chain %s the unfused one.",
-             RELATION(fused, unfused));
-    begin_verdict(page, "H6. Time goes outside the arithmetic",
-                  share_of(&finding, finding.transfers));
-    EVIDENCE(
-        page,
-        "Transfers. Beyond them come the codecs: on the quad-core, the whole transcode %s the "
-        "chain alone.",
-        RELATION(find_reading(page_rows(page, "finding"), "transcode", "1080i", QUAD_CORE, "ms"),
-                 finding.cpu));
-    begin_verdict(page, "H7. Code not written for the GPU can be slower",
-                  finding.tuned.row
-                      ? share_of(&finding, finding.naive.ms.median - finding.tuned.ms.median)
-                      : NAN);
-    EVIDENCE(page,
-             "All that tuning removes, with the same kernels: the tuned program %s the naive one.",
-             RELATION(finding.tuned, finding.naive));
-    table_end(page);
-    page_element(page, "p class=\"note\"",
-                 "A share is of the naive program's time for the chain at 1080i: from %.0f%% it is "
-                 "a main cause, and from %.0f%% a minor one. H1 to H4 and H6 are separate parts of "
-                 "that time; H5 is the CPU's gain on the same scale, and H7 overlaps the others.",
-                 100 * MAIN_SHARE, 100 * MINOR_SHARE);
+    Loss losses[FORMAT_COUNT];
+    for (int i = 0; i < FORMAT_COUNT; i++) {
+        Loss *loss = &losses[i];
+        *loss = (Loss){page_rows(page, "causes"), study_formats[i].label};
+        loss->cpu = time_of(loss, QUAD_CORE);
+        loss->naive = time_of(loss, NAIVE_GPU);
+        loss->rounds = split_naive_time(loss->rows, loss->label, loss->shares);
+    }
+    page_element(
+        page, "p",
+        "These causes were offered in 2009, untested. Each is judged for the chain alone, "
+        "where the naive program loses. A share is of that program's time: from %s it is a "
+        "main cause, and from %s a minor one.",
+        PERCENT(MAIN_SHARE), PERCENT(MINOR_SHARE));
+    for (int i = 0; i < COUNT_OF(hypotheses); i++) {
+        page_markup(page, "<h3>H%d. %s</h3><p class=\"note\">%s</p><ul>", i + 1,
+                    hypotheses[i].claim, hypotheses[i].test);
+        if (!hypotheses[i].judge)
+            judge_searches(page);
+        for (int format = 0; hypotheses[i].judge && format < FORMAT_COUNT; format++) {
+            page_markup(page, "<li>At %s, ", losses[format].label);
+            hypotheses[i].judge(page, &losses[format]);
+        }
+        page_markup(page, "</ul>\n");
+    }
 }

@@ -1,7 +1,6 @@
-/* The answer, and a verdict on each of the seven causes that were offered in 2009. */
+/* A verdict on each of the seven causes that were offered in 2009. */
 #pragma once
 
 #include "study/page.h"
 
-void write_answer(Page *page);
 void write_verdicts(Page *page);

@@ -7,7 +7,8 @@ Deinterlacer deinterlacer_for(const VideoFormat *format, int neighbours)
 {
     Deinterlacer deinterlacer = {
         motion_plan(format, format->planes, 2,
-                    (Neighbours){neighbours, FFMIN(neighbours, REFINED_FIELDS)}),
+                    (Neighbours){neighbours, FFMIN(neighbours, REFINED_FIELDS)},
+                    motion_usual_width(format)),
         motion_functions_c, missing_row_functions_c};
     WordArena arena = {0};
     for (int neighbour = 0; neighbour < neighbours; neighbour++) {

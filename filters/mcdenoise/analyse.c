@@ -42,7 +42,8 @@ static uint32_t weights_for(int misfit)
 void denoise_plan(DenoisePlan *plan, const VideoFormat *format, int quality, NoiseSetting setting)
 {
     static const Neighbours neighbours[] = {{6, 2}, {MAX_NEIGHBOURS, MAX_NEIGHBOURS}};
-    plan->motion = motion_plan(format, colour_planes(format), 1, neighbours[quality]);
+    plan->motion = motion_plan(format, colour_planes(format), 1, neighbours[quality],
+                               motion_usual_width(format));
     plan->setting = setting;
     WordArena arena = {0};
     arena_take(&arena, 2 * (int64_t)plan->motion.vector_count);

@@ -56,6 +56,7 @@ typedef struct MotionPlan {
     VectorGrid grids[MAX_LEVELS];
     int neighbours;
     int refined; /* of the nearest, which are searched at full size; half size does for the rest */
+    int range;   /* of the smallest level's search, in its samples: an even number */
     int vector_count;
 } MotionPlan;
 

@@ -60,7 +60,8 @@ void motion_describe_launches(const MotionPlan *plan, LaunchList *list)
                                    plan->grids[level + !is_top],
                                    layout->scanning,
                                    is_top,
-                                   searched};
+                                   searched,
+                                   plan->range};
         add_search(list, "motion_search_level", args, SEARCH_LANES, searched);
         if (searched < plan->neighbours)
             add_search(list, "motion_predict", args, 1, plan->neighbours - searched);

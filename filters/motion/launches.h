@@ -27,4 +27,5 @@ typedef struct SearchLaunch {
     Scanning scanning;
     bool is_top;
     int first_neighbour; /* of those that are only predicted */
+    int range;
 } SearchLaunch;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { WORD_ALIGN = 32 };
+enum { WORD_ALIGN = 32, TOP_RANGE = 8 };
 
 const Choice quality_choices[] = {{"fast", 0}, {"best", 1}, {0}};
 
@@ -28,11 +28,10 @@ WordPlane arena_take_ring(WordArena *arena, int width)
     return ring;
 }
 
-static PictureLayout lay_out_picture(const VideoFormat *format, int planes, int fields)
+static PictureLayout lay_out_picture(const VideoFormat *format, int planes, int fields, int levels)
 {
-    /* The search reaches 64 samples with four levels, and things move further in wide pictures. */
     PictureLayout layout = {.plane_count = planes,
-                            .level_count = format->width > 1024 ? MAX_LEVELS : MAX_LEVELS - 1,
+                            .level_count = levels,
                             .depth = format->depth,
                             .shift_x = format->shift_x,
                             .shift_y = format->shift_y,
@@ -52,10 +51,17 @@ static PictureLayout lay_out_picture(const VideoFormat *format, int planes, int 
     return layout;
 }
 
-MotionPlan motion_plan(const VideoFormat *format, int planes, int fields, Neighbours neighbours)
+SearchWidth motion_usual_width(const VideoFormat *format)
 {
-    MotionPlan plan = {lay_out_picture(format, planes, fields), .neighbours = neighbours.all,
-                       .refined = neighbours.refined};
+    /* The search reaches 64 samples with four levels, and things move further in wide pictures. */
+    return (SearchWidth){format->width > 1024 ? MAX_LEVELS : MAX_LEVELS - 1, TOP_RANGE};
+}
+
+MotionPlan motion_plan(const VideoFormat *format, int planes, int fields, Neighbours neighbours,
+                       SearchWidth width)
+{
+    MotionPlan plan = {lay_out_picture(format, planes, fields, width.levels),
+                       .neighbours = neighbours.all, .refined = neighbours.refined, width.range};
     for (int level = 0; level < plan.picture.level_count; level++) {
         const WordPlane plane = plan.picture.levels[level];
         const VectorGrid grid = {plan.vector_count, blocks_along(plane.width),

@@ -102,7 +102,7 @@ struct Matcher {
     int own[BLOCK][2];
     const int16_t *other; /* the neighbour's picture, moved along by this thread's column */
     WordPlane level;
-    int x, y;
+    int x, y, range;
     int own_squares;
 };
 
@@ -183,7 +183,8 @@ FLN_KERNEL_BOUNDED(motion_search_level, SearchLaunch, SEARCH_THREADS, 5)
     const int16_t *other = picture_at(frame, args.scanning, neighbour_distance(neighbour));
     if (!other || j >= args.grid.down)
         return;
-    Matcher matcher = {{}, other + column, args.level, block_origin(i), block_origin(j)};
+    Matcher matcher = {{},        other + column, args.level, block_origin(i), block_origin(j),
+                       args.range};
     const int zeros[2] = {};
     const int16_t *own =
         picture_at(frame, args.scanning, 0) + word_index(args.level, matcher.x + column, matcher.y);

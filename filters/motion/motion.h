@@ -44,7 +44,13 @@ typedef struct Neighbours {
     int all, refined;
 } Neighbours;
 
-MotionPlan motion_plan(const VideoFormat *format, int planes, int fields, Neighbours neighbours);
+typedef struct SearchWidth {
+    int levels, range; /* likewise */
+} SearchWidth;
+
+SearchWidth motion_usual_width(const VideoFormat *format);
+MotionPlan motion_plan(const VideoFormat *format, int planes, int fields, Neighbours neighbours,
+                       SearchWidth width);
 
 static inline size_t motion_side_size(const MotionPlan *plan)
 {

@@ -40,7 +40,8 @@ static double share_found(Shot shot, int refined, double x, double y)
 {
     Clip clip = shot_film(shot, 256, 192, AV_PIX_FMT_GRAY8, 2);
     const VideoFormat format = frame_format(clip.frames[0]);
-    const MotionPlan plan = motion_plan(&format, 1, 1, (Neighbours){1, refined});
+    const MotionPlan plan =
+        motion_plan(&format, 1, 1, (Neighbours){1, refined}, motion_usual_width(&format));
     int16_t *sides[2];
     for (int i = 0; i < 2; i++) {
         assert_non_null(sides[i] = allocate_aligned(motion_side_size(&plan)));

@@ -4,7 +4,7 @@ typedef struct Matcher {
     const MotionFunctions *functions;
     const int16_t *own, *other; /* the block, and the neighbour's whole picture */
     WordPlane level;
-    int x, y;
+    int x, y, range;
 } Matcher;
 
 static inline const int16_t *block_at(const Matcher *matcher, int x, int y)
@@ -40,7 +40,8 @@ static void search_row(const MotionPlan *plan, const MotionFunctions *functions,
         return;
     }
     Matcher matcher = {functions, .other = pictures->neighbours[neighbour],
-                       .level = plan->picture.levels[level], .y = block_origin(j)};
+                       .level = plan->picture.levels[level], .y = block_origin(j),
+                       .range = plan->range};
     for (int i = 0; i < grid.across; i++) {
         matcher.x = block_origin(i);
         matcher.own = pictures->own + word_index(matcher.level, matcher.x, matcher.y);

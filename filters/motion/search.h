@@ -4,7 +4,7 @@
  *
  * Include this after defining:
  *     FLN_SEARCH, the words before each function;
- *     Matcher, which holds one block and a neighbour's level;
+ *     Matcher, which holds one block and a neighbour's level, and has the plan's `range`;
  *     int match_cost(const Matcher *, int x, int y)
  *         the sum of squared differences for a vector of whole samples;
  *     void match_costs_around(const Matcher *, int x, int y, int costs[9])
@@ -14,7 +14,6 @@
 #include "filters/motion/block.h"
 
 enum {
-    TOP_RANGE = 8, /* of the smallest level's search, in its samples */
     MAX_STEPS_DOWNHILL = 2,
     CENTRE = 4, /* of the 3x3 costs */
     MARGIN_SIXTEENTHS = 3,
@@ -47,8 +46,8 @@ FLN_SEARCH Candidate search_everywhere(const Matcher *matcher)
 {
     Candidate best = candidate_at(matcher, 0, 0);
     int best_distance = 0;
-    for (int y = -TOP_RANGE; y <= TOP_RANGE; y += 2) {
-        for (int x = -TOP_RANGE; x <= TOP_RANGE; x += 2) {
+    for (int y = -matcher->range; y <= matcher->range; y += 2) {
+        for (int x = -matcher->range; x <= matcher->range; x += 2) {
             const Candidate other = candidate_at(matcher, x * PHASES, y * PHASES);
             const int distance = fln_abs(x) + fln_abs(y);
             if ((int64_t)other.cost * (16 + distance) < (int64_t)best.cost * (16 + best_distance)) {

@@ -11,6 +11,7 @@ enum { LEAST_ROUNDS = 3 };
 /* The latest pinned copy, which the next candidate can usually share. */
 typedef struct Pinned {
     const FrameLoop *of;
+    const Gpu *gpu;
     FrameLoop copy;
 } Pinned;
 
@@ -23,12 +24,25 @@ static int lend_frame_loop(Candidate *candidate, Pinned *pinned, FlnError *error
         !settings_use(&timed_run->settings, OPT_PINNED))
         return 0;
     timed_run->frame_loop = &pinned->copy;
-    if (pinned->of == pageable)
+    if (pinned->of == pageable && pinned->gpu == timed_run->gpu)
         return 0;
     frame_loop_free(&pinned->copy);
     pinned->of = pageable;
+    pinned->gpu = timed_run->gpu;
     return frame_loop_copy(&pinned->copy, pageable, pageable->count,
                            gpu_pinned_allocator(timed_run->gpu), error);
+}
+
+static int time_turn(const Comparison *comparison, int index, Pinned *pinned, double seconds,
+                     double *fps, FlnError *error)
+{
+    Candidate *candidate = &comparison->candidates[index];
+    TRY(lend_frame_loop(candidate, pinned, error));
+    TRY(comparison->begin_turn ? comparison->begin_turn(comparison->opaque, index, error) : 0);
+    const int status = timed_run_run(&candidate->timed_run, seconds, fps, error);
+    if (comparison->end_turn)
+        comparison->end_turn(comparison->opaque, index);
+    return status;
 }
 
 static int run(const Comparison *comparison, Pinned *pinned, FlnError *error)
@@ -47,7 +61,8 @@ static int run(const Comparison *comparison, Pinned *pinned, FlnError *error)
         const int round = turn / comparison->count, index = turn % comparison->count;
         const double left = comparison->seconds - seconds_since(start),
                      usual = turn ? overhead / turn : 0.01;
-        if (!index && round >= LEAST_ROUNDS && left < usual * comparison->count)
+        if (!index && round >= FFMAX(comparison->least_rounds, LEAST_ROUNDS) &&
+            left < usual * comparison->count)
             break;
         /* Back and forth, so that no candidate always runs after the same one. */
         const int chosen = round % 2 ? comparison->count - 1 - index : index;
@@ -55,9 +70,8 @@ static int run(const Comparison *comparison, Pinned *pinned, FlnError *error)
         const double seconds = fmax(left / (turns - turn) - usual, 0.004);
         const int64_t turn_start = now_ns();
         double *fps = &candidate->fps.values[candidate->fps.count];
-        TRY(comparison->run_whole ? 0 : lend_frame_loop(candidate, pinned, error));
         TRY(comparison->run_whole ? comparison->run_whole(comparison->opaque, chosen, fps, error)
-                                  : timed_run_run(&candidate->timed_run, seconds, fps, error));
+                                  : time_turn(comparison, chosen, pinned, seconds, fps, error));
         candidate->kernel_seconds.values[candidate->fps.count++] = json_number_at(
             json_object_get(candidate->timed_run.split, "split"), activity_keys[ACTIVITY_KERNELS]);
         candidate->kernel_seconds.count++;

@@ -15,15 +15,19 @@ typedef struct Comparison {
     Candidate *candidates;
     int count;
     int rounds;
-    double seconds; /* for all of it */
+    int least_rounds; /* or 0 for three */
+    double seconds;   /* for all of it */
     /* Called between turns; a negative result ends the comparison. May be NULL. */
     int (*between)(void *opaque, double done, FlnError *error);
     /* If set, takes the place of timed_run_run(), and there are no frame loops or checksums. */
     int (*run_whole)(void *opaque, int index, double *fps, FlnError *error);
+    /* Optional, both or neither: around each candidate's timed run. */
+    int (*begin_turn)(void *opaque, int index, FlnError *error);
+    void (*end_turn)(void *opaque, int index);
     void *opaque;
 } Comparison;
 
 /* Takes each candidate's checksum, and then its samples. Slow chains get fewer rounds, down to
- * three, and beyond that take longer than was asked. */
+ * the least, and beyond that take longer than was asked. */
 int comparison_run(const Comparison *comparison, FlnError *error);
 void comparison_free(Comparison *comparison);

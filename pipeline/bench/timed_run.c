@@ -78,7 +78,8 @@ static Rhythm rhythm_of(const TimedRun *timed_run)
                                                                       : 1;
         rhythm.burst = FFMIN(rhythm.burst / av_gcd(rhythm.burst, burst) * burst,
                              4 * FFMAX(burst, timed_run->settings.threads));
-        rhythm.in_flight += is_gpu ? (GPU_BATCHES + 1) * burst : cpu_group_depth(burst, range, 1);
+        rhythm.in_flight += is_gpu ? (gpu_batches(&timed_run->settings) + 1) * burst
+                                   : cpu_group_depth(burst, range, 1);
     }
     for (const Step *step = route->steps; step < route->steps + route->count; step++) {
         if (step->kind == STEP_LAVFI ||

@@ -15,7 +15,7 @@ static int run(Lab *lab, FlnError *error)
 
 static void describe(Page *page, const json_t *rows)
 {
-    chart_bars(
+    chart_dots(
         page, (Chart){rows, "blend", "An alpha blend over the whole frame", .y_title = MS_A_FRAME});
     const Reading pageable = find_reading(rows, "blend", NULL, "GPU, pageable", "ms"),
                   pinned = find_reading(rows, "blend", NULL, "GPU, pinned", "ms");

@@ -29,21 +29,22 @@ static void write_blocks(Page *page, const json_t *rows)
     const json_t *row;
     Reading best = {0}, worst = {0};
     table_begin(page, (const char *const[]){"2048x2048", "Registers", "Blocks resident",
-                                            "Occupancy", "Kernel, ms", NULL});
+                                            "Occupancy, %", "Kernel, ms", NULL});
     json_array_foreach(rows, index, row) {
         const Reading kernel = reading_of(row, "kernels");
         if (!kernel.row || !row_matches(row, "blocks", "2048x2048", NULL))
             continue;
         page_markup(page, "<tr>");
         page_element(page, "td", "%s", json_text_at(row, "series"));
-        page_markup(page, "<td>%.0f<td>%.0f<td>%.0f%%", json_number_at(row, "registers"),
-                    json_number_at(row, "resident_blocks"), 100 * json_number_at(row, "occupancy"));
+        table_number(page, row, "registers", 1);
+        table_number(page, row, "resident_blocks", 1);
+        table_number(page, row, "occupancy", 100);
         table_time(page, kernel);
         best = !best.row || kernel.ms.median < best.ms.median ? kernel : best;
         worst = !worst.row || kernel.ms.median > worst.ms.median ? kernel : worst;
     }
-    page_markup(page, "<tr><td>Published: 8600M GT, 128<td>14<td>4<td>67%%<td>94, in "
-                      "all<tr><td>Published: 8600M GT, 256<td>14<td>2<td>67%%<td>109, in all");
+    page_markup(page, "<tr><td>Published: 8600M GT, 128<td>14<td>4<td>67<td>94, in "
+                      "all<tr><td>Published: 8600M GT, 256<td>14<td>2<td>67<td>109, in all");
     table_end(page);
     if (best.row)
         page_element(page, "p", "The best kernel, with %s, %s the worst, with %s.",
@@ -53,7 +54,7 @@ static void write_blocks(Page *page, const json_t *rows)
 
 static void describe(Page *page, const json_t *rows)
 {
-    chart_bars(page,
+    chart_dots(page,
                (Chart){rows, "blocks", "A 3×3 stencil; the GPU's time includes pageable transfers",
                        .y_title = MS_A_FRAME});
     page_markup(page, "<p>Published, at 2048x2048 on two cores: 1419, 749 and 593 ms for 1, 2 and "

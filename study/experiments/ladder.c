@@ -1,6 +1,9 @@
 /* Filters added in Pegasys's order: where does the GPU's speed pass the CPU's? */
 #include "study/experiment.h"
 
+#include <libavutil/avstring.h>
+#include <libavutil/eval.h>
+
 #define RESIZE ",scale=iw*2/3:-2"
 #define COLOUR ",eq=contrast=1.1:saturation=1.2"
 
@@ -27,19 +30,24 @@ static int run(Lab *lab, FlnError *error)
 
 static void write_crossing(Page *page, const json_t *rows, const char *series)
 {
-    const json_t *crossing = find_crossing(rows, "ladder", series, QUAD_CORE, -1);
+    const json_t *crossing = find_crossing(rows, "ladder", series, QUAD_CORE, STANDING_FASTER);
     if (crossing)
         page_text(page, "The %s is ahead from \"%s\" on. ", series,
                   json_text_at(crossing, "label"));
     else if (find_reading(rows, "ladder", NULL, series, "ms").row)
-        page_text(page, "The %s does not get ahead. ", series);
+        page_text(page, "The %s is not ahead at the end. ", series);
 }
 
 static void describe(Page *page, const json_t *rows)
 {
-    chart_lines(page,
-                (Chart){rows, "ladder", "Speed beside the quad-core as filters are added, 720x480",
-                        NULL, "times as fast (logarithmic)", .versus = QUAD_CORE});
+    double published[RUNG_COUNT];
+    for (int i = 0; i < RUNG_COUNT; i++)
+        published[i] = av_isdigit(*rungs[i].published) ? av_strtod(rungs[i].published, NULL) : 0;
+    chart_lines(page, (Chart){rows, "ladder",
+                              "Speed beside the quad-core as filters are added, 720x480, with "
+                              "Pegasys's curve of 2008",
+                              NULL, "times as fast (logarithmic)", .versus = QUAD_CORE,
+                              .published = published, RUNG_COUNT});
     table_begin(page, (const char *const[]){"Chain", "Published, 2008", "Naive ÷ quad-core",
                                             "Tuned ÷ quad-core", "Naive ÷ plain C", NULL});
     for (const Rung *rung = rungs; rung < rungs + RUNG_COUNT; rung++) {

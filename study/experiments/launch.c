@@ -10,7 +10,7 @@ static int run(Lab *lab, FlnError *error)
     for (int i = 0; i < COUNT_OF(sizes); i++)
         lab_add(lab, &(LabEntry){"size", .chain = REFERENCE_CHAIN, .size = sizes[i]},
                 usual_variants,
-                lab->is_quick && sizes[i].width > 1280 ? FAST_VARIANTS : USUAL_VARIANTS);
+                sizes[i].width > (lab->is_quick ? 1280 : 1920) ? FAST_VARIANTS : USUAL_VARIANTS);
     TRY(lab_run(lab, 1, error));
 
     for (int launches = 1; launches <= 256; launches *= lab->is_quick ? 16 : 2) {
@@ -28,13 +28,13 @@ static int run(Lab *lab, FlnError *error)
 
 static void write_size(Page *page, const json_t *rows, const char *series)
 {
-    const json_t *crossing = find_crossing(rows, "size", series, QUAD_CORE, -1);
+    const json_t *crossing = find_crossing(rows, "size", series, QUAD_CORE, STANDING_FASTER);
     const Reading smallest = find_reading(rows, "size", "64x64", series, "ms");
     if (!smallest.row)
         return;
     page_text(page, "At 64x64 the quad-core %s the %s, which ",
               RELATION(find_reading(rows, "size", "64x64", QUAD_CORE, "ms"), smallest), series);
-    page_text(page, crossing ? "wins from %s up. " : "wins at no size%s. ",
+    page_text(page, crossing ? "wins from %s up. " : "has not won by the largest size%s. ",
               crossing ? json_text_at(crossing, "label") : "");
 }
 
@@ -42,7 +42,7 @@ static void write_cuts(Page *page, const json_t *rows, const char *series, const
 {
     const Reading one = find_reading(rows, "cuts", "1", series, "ms"),
                   many = find_reading(rows, "cuts", "256", series, "ms");
-    const json_t *crossing = find_crossing(rows, "cuts", series, QUAD_CORE, 1);
+    const json_t *crossing = find_crossing(rows, "cuts", series, QUAD_CORE, STANDING_SLOWER);
     if (!one.row || !many.row)
         return;
     page_text(page, "%s, each further launch costs %s µs a frame, and the quad-core ", subject,

@@ -23,8 +23,7 @@ static void add_stages(Lab *lab)
         LabEntry entry = {"stages", .size = work->search ? (Size){352, 288} : (Size){1920, 1080}};
         SET_TEXT(entry.label, "%s", work->name);
         SET_TEXT(entry.chain, "%s", work->chain);
-        lab_add(lab, &entry, usual_variants,
-                work->search > (lab->is_quick ? 7 : 15) ? FAST_VARIANTS : USUAL_VARIANTS);
+        lab_add(lab, &entry, usual_variants, work->search > 7 ? FAST_VARIANTS : USUAL_VARIANTS);
     }
 }
 
@@ -55,9 +54,8 @@ static int run(Lab *lab, FlnError *error)
     return lab_run(lab, 0.8, error);
 }
 
-void write_maps(Page *page)
+static void write_maps(Page *page, const json_t *rows)
 {
-    const json_t *rows = page_rows(page, "reach");
     chart_map(
         page,
         (Chart){rows, "map", "Who wins, and by how much: the quad-core or the naive GPU program"},
@@ -75,7 +73,7 @@ static void write_roofline(Page *page, const json_t *rows)
     chart_roofline(page,
                    (Chart){rows, "stages",
                            "Each stage under the measured ceilings; on the GPU, its kernels alone",
-                           "operations for each byte read or written (logarithmic)",
+                           "operations a byte read or written (logarithmic)",
                            "10⁹ operations a second (logarithmic)"},
                    roofs, COUNT_OF(roofs));
     page_element(page, "p class=\"note\"",
@@ -88,6 +86,7 @@ static void write_roofline(Page *page, const json_t *rows)
 
 static void describe(Page *page, const json_t *rows)
 {
+    write_maps(page, rows);
     write_roofline(page, rows);
     table_begin(page, (const char *const[]){"Stage", "Quad-core, ms", "Kernels alone ÷ quad-core",
                                             "Tuned ÷ quad-core", "Naive ÷ quad-core",

@@ -15,7 +15,7 @@ static const char *const variants[METHODS][BLOCK_SIZES] = {
 
 static int run(Lab *lab, FlnError *error)
 {
-    for (int power = 10; power <= 26; power += lab->is_quick ? 8 : 2) {
+    for (int power = 10; power <= 26; power += lab->is_quick ? 8 : 4) {
         const int side = 1 << power / 2;
         LabEntry entry = {"sum", .chain = "stats", .size = {side, side}, .is_grey = true,
                           .times_kernels = true};
@@ -37,7 +37,7 @@ static Reading kernel_time(const json_t *rows, const char *label, int method, in
     return find_reading(rows, "sum", label, variants[method][size], "kernels");
 }
 
-/* Names a method's fastest block size, and any that tie with it. */
+/* Names a method's fastest block size, and any that it was not seen to beat. */
 static void write_fastest(Page *page, const json_t *rows, const char *label, int method)
 {
     Reading best = {0};
@@ -48,9 +48,9 @@ static void write_fastest(Page *page, const json_t *rows, const char *label, int
     char text[32] = "";
     int ties = 0;
     for (int size = 0; best.row && size < BLOCK_SIZES; size++)
-        if (!compare_readings(kernel_time(rows, label, method, size), best))
-            av_strlcatf(text, sizeof text, "%s%d", ties++ ? " and " : "", blocks[size]);
-    page_element(page, "td", "%s", !ties ? "not measured" : ties == BLOCK_SIZES ? "all tie" : text);
+        if (standing_of(kernel_time(rows, label, method, size), best) >= STANDING_EQUAL)
+            av_strlcatf(text, sizeof text, "%s%d", ties++ ? " or " : "", blocks[size]);
+    page_element(page, "td", "%s", !ties ? "not measured" : ties == BLOCK_SIZES ? "any" : text);
 }
 
 static void describe(Page *page, const json_t *rows)

@@ -1,12 +1,12 @@
-/* How long a clip repays starting CUDA. Each run is a process of its own, as a user's is. */
+/* How long a clip repays starting the GPU. Each run is a process of its own, as a user's is. */
 #include "study/experiment.h"
 
 #include <errno.h>
+#include <math.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "study/clip.h"
 #include "study/jobs.h"
 
 static int run_program(Lab *lab, const LabEntry *entry, const char *clip, double *seconds,
@@ -14,12 +14,17 @@ static int run_program(Lab *lab, const LabEntry *entry, const char *clip, double
 {
     char gpu[16];
     SET_TEXT(gpu, "%d", lab->settings.gpu.index);
-    const char *arguments[] = {
-        "framelane",  "-v",   "error",      "-i",
-        clip,         "-vf",  entry->chain, "-frames:v",
-        entry->label, "-an",  "--place",    device_name(entry->variant.device),
-        "--gpu",      gpu,    "--isa",      isa_names[lab->settings.isa],
-        "-f",         "null", "-",          NULL};
+    const char *arguments[] = {"framelane",  "-v",
+                               "error",      "-i",
+                               clip,         "-vf",
+                               entry->chain, "-frames:v",
+                               entry->label, "-an",
+                               "--place",    device_name(entry->variant.device),
+                               "--gpu",      gpu,
+                               "--isa",      isa_names[lab->settings.isa],
+                               "--gpu-api",  gpu_api_names[lab->settings.gpu.api],
+                               "-f",         "null",
+                               "-",          NULL};
     const int64_t start = now_ns();
     pid_t child;
     int outcome;
@@ -36,11 +41,9 @@ static int run_program(Lab *lab, const LabEntry *entry, const char *clip, double
 
 static int run(Lab *lab, FlnError *error)
 {
-    const int longest = lab->is_quick ? 64 : 1024;
+    const int longest = lab->is_quick ? 64 : 512;
     const Size size = {1920, 1080};
-    char clip[PATH_MAX];
-    TRY(write_clip(lab, size, longest, clip, error));
-    for (int frames = 4; frames <= longest; frames *= lab->is_quick ? 16 : 4) {
+    for (int frames = 4; frames <= longest; frames *= frames == 4 ? 16 : 8) {
         LabEntry entry = {"length", .x = frames, .chain = REFERENCE_CHAIN, .size = size};
         SET_TEXT(entry.label, "%d", frames);
         lab_add(
@@ -48,7 +51,7 @@ static int run(Lab *lab, FlnError *error)
             (const Variant[]){usual_variants[VARIANT_QUAD_CORE], usual_variants[VARIANT_TUNED_GPU]},
             2);
     }
-    return lab_run_jobs(lab, run_program, clip, error);
+    return lab_run_jobs(lab, run_program, longest, 6, error);
 }
 
 static void describe(Page *page, const json_t *rows)
@@ -68,9 +71,10 @@ static void describe(Page *page, const json_t *rows)
     const double saving =
         (cost + cpu[1].ms.median - gpu[1].ms.median) / FFMAX(json_number_at(last, "x") - 4, 1);
     page_markup(page, "<p>");
-    page_text(page, "Using the GPU adds %s ms to a run. At %s frames it %s the quad-core. ",
-              FIGURE(cost), longest, RELATION(gpu[1], cpu[1]));
-    if (saving > 0 && cost > 0)
+    page_text(page,
+              "At 4 frames a run on the GPU takes %s ms %s. At %s frames it %s the quad-core. ",
+              FIGURE(fabs(cost)), cost < 0 ? "less" : "more", longest, RELATION(gpu[1], cpu[1]));
+    if (saving > 0 && standing_of(gpu[0], cpu[0]) == STANDING_SLOWER)
         page_text(page,
                   "It saves %s ms a frame, so a straight line through these runs puts the "
                   "break-even at %.0f frames, or %s s of video at 25 a second.",
@@ -78,4 +82,4 @@ static void describe(Page *page, const json_t *rows)
     page_markup(page, "</p>\n");
 }
 
-const Experiment startup_experiment = {"startup", "Starting CUDA", run, describe};
+const Experiment startup_experiment = {"startup", "Starting the GPU", run, describe};

@@ -58,7 +58,7 @@ static void describe(Page *page, const json_t *rows)
                      FIGURE(pageable.ms.median / 8), FIGURE(pinned.ms.median / 8),
                      RELATION(find_reading(rows, "trips", "8", "pinned, one trip", "ms"), pinned));
 
-    chart_bars(page, (Chart){rows, "stencil", "One 3×3 stencil, the kernel alone",
+    chart_dots(page, (Chart){rows, "stencil", "One 3×3 stencil, the kernel alone",
                              .y_title = MS_A_FRAME, .key = "kernels"});
     const Reading shared = find_reading(rows, "stencil", NULL, "shared memory", "kernels");
     if (shared.row)

@@ -2,7 +2,8 @@
 
 #include "study/stages/classes.h"
 
-const StageClass *const study_stage_classes[] = {&stencil_stage, &reduce_stage, NULL};
+const StageClass *const study_stage_classes[] = {&stencil_stage, &reduce_stage, &search_stage,
+                                                 NULL};
 
 int check_depth_and_block(const Stage *stage, int block, FlnError *error)
 {

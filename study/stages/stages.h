@@ -1,5 +1,5 @@
-/* Stages that only the study uses: `stencil` and `reduce`. Each does a product stage's work in
- * several textbook ways, so that the ways can be timed against each other. 8-bit only. */
+/* Stages that only the study uses. `stencil` and `reduce` each do a product stage's work in several
+ * textbook ways, at 8 bits. `search` is the product's motion search by itself. */
 #pragma once
 
 #include "filters/stage.h"

@@ -2,6 +2,7 @@
 
 #include "base/csv.h"
 #include "study/report.h"
+#include "study/results.h"
 #include "tests/fuzz/fuzz.h"
 
 static void draw(const json_t *results)
@@ -21,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FlnError error = {""};
     json_t *results;
     if (accepted(json_parse_kind(&results, (const char *)data, size, "study", &error), &error) &&
-        accepted(report_check(results, &error), &error))
+        accepted(results_check(results, &error), &error))
         draw(results);
     json_decref(results);
     return 0;

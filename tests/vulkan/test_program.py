@@ -50,30 +50,13 @@ class Vulkan(Case):
 
     def test_live_placement_tries_hardware_and_not_software(self):
         for device, is_refused in (("software", True), ("card", False)):
-            self.run_chain("--place", "gpu", "--gpu-api", "vulkan", chain="nlmeans=r=7",
-                           device=device)
-            # From a pipe the job might be endless, and at its own pace it outlasts the GPU's start.
-            result = self.framelane(
-                "-re",
-                "-i",
-                "-",
-                "-vf",
-                "nlmeans=r=7",
-                "--isa",
-                "c",
-                "--gpu-api",
-                "vulkan",
-                "--report",
-                "report.json",
-                "-y",
-                "-f",
-                "null",
-                "-",
-                input=Path("in.mkv").read_bytes(),
-                env=self.env(device),
-            )
-            switches = json.loads(Path("report.json").read_text())["switches"]
-            self.assertEqual(("is software" in result.text, not switches), (is_refused,) * 2,
+            # This is far too much for one core, by the model and in fact.
+            command = "-i in.mkv -vf nlmeans=r=21 --isa c --threads 1 --gpu-api vulkan -f null -"
+            result = self.framelane("--report", "report.json", "-y", *command.split(),
+                                    env=self.env(device))
+            report = json.loads(Path("report.json").read_text())
+            devices = {stage["device"] for stage in report["stages"]}
+            self.assertEqual(("is software" in result.text, "gpu" not in devices), (is_refused,) * 2,
                              result.text)
 
     def test_shared_memory_saves_every_copy(self):

@@ -22,6 +22,7 @@ typedef struct GpuInfo {
     GpuApi api;
     int index;
     char name[96], driver[96];
+    char bus[16];     /* its PCI address, or "" */
     int major, minor; /* CUDA's compute capability, or the version of Vulkan */
     int multiprocessors, threads_per_multiprocessor; /* 0 if the API does not say */
     int64_t memory;                                  /* bytes */
@@ -49,8 +50,7 @@ typedef enum Memory { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_PAGEABLE } Memory;
 
 typedef enum CopyDirection { COPY_UP, COPY_DOWN, COPY_ON_GPU } CopyDirection;
 
-/* `height` rows of `width` bytes. Only an upload may have two different pitches. Uploads that
- * follow each other in a stream may run at once, and so may downloads. */
+/* `height` rows of `width` bytes. Only an upload may have two different pitches. */
 typedef struct GpuCopy {
     CopyDirection direction;
     void *to;

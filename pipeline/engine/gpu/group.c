@@ -332,7 +332,7 @@ static int open_on_gpu(GpuGroup *group, FlnError *error)
     }
     TRY(program_open(&streams->program, streams->context, streams->range, streams->compute, error));
     TRY(meter_open(&group->meter, streams, error));
-    while (group->depth < (uses(group, OPT_STREAMS) ? GPU_BATCHES : 1))
+    while (group->depth < gpu_batches(&streams->context->settings))
         TRY(batch_open(&group->batches[group->depth++], streams, error));
     return 0;
 }

@@ -10,6 +10,11 @@ enum {
     LARGE_BATCH = 8,
 };
 
+static inline int gpu_batches(const Settings *settings)
+{
+    return settings_use(settings, OPT_STREAMS) ? GPU_BATCHES : 1;
+}
+
 /* Whether a group between two host frames must carry this plane to the GPU and back. */
 bool gpu_plane_crosses(StepRange range, int plane);
 /* Input frames in one batch of such a group. */

@@ -33,10 +33,14 @@ static CUdeviceptr address_of(const void *pointer)
 static int read_info(const Driver *driver, int index, CUdevice *device, GpuInfo *info,
                      FlnError *error)
 {
+    int domain = 0, bus = 0, slot = 0;
     const struct {
         int *value;
         CUdevice_attribute attribute;
     } attributes[] = {
+        {&domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID},
+        {&bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID},
+        {&slot, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID},
         {&info->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
         {&info->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
         {&info->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
@@ -53,6 +57,8 @@ static int read_info(const Driver *driver, int index, CUdevice *device, GpuInfo 
     for (int i = 0; i < COUNT_OF(attributes); i++)
         TRY(DRIVER_CALL(driver, cuDeviceGetAttribute, attributes[i].value, attributes[i].attribute,
                         *device));
+    (void)snprintf(info->bus, sizeof info->bus, "%04x:%02x:%02x.0", domain & 0xffff, bus & 0xff,
+                   slot & 0xff);
     info->memory = (int64_t)memory;
     return 0;
 }

@@ -81,7 +81,7 @@ static int launch_kernel(GpuDevice *device, GpuStream *stream, GpuKernel *kernel
                          const Launch *launch, int layers, const GpuBatch *batch, FlnError *error)
 {
     Recording *recording;
-    TRY(stream_commands(device, stream, WORK_ALONE, &recording, error));
+    TRY(stream_commands(device, stream, &recording, error));
     return recording_launch(device, recording, kernel, launch, layers, batch, error);
 }
 

@@ -19,10 +19,8 @@ static size_t extent(const GpuCopy *copy)
 static int copy_between(GpuDevice *device, GpuStream *stream, const Allocation *to,
                         const Allocation *from, const GpuCopy *copy, FlnError *error)
 {
-    static const Work works[] = {
-        [COPY_UP] = WORK_UPLOAD, [COPY_DOWN] = WORK_DOWNLOAD, [COPY_ON_GPU] = WORK_ALONE};
     Recording *recording;
-    TRY(stream_commands(device, stream, works[copy->direction], &recording, error));
+    TRY(stream_copies(device, stream, to->buffer, from->buffer, &recording, error));
     const bool is_one_piece = copy->to_pitch == copy->from_pitch;
     const size_t height = is_one_piece ? 1 : copy->height;
     for (size_t y = 0; y < height;) {
@@ -72,7 +70,7 @@ int vulkan_zero(GpuDevice *device, GpuStream *stream, void *data, size_t size, F
 {
     const Allocation allocation = memory_find(device, data);
     Recording *recording;
-    TRY(stream_commands(device, stream, WORK_ALONE, &recording, error));
+    TRY(stream_commands(device, stream, &recording, error));
     device->vulkan.vkCmdFillBuffer(recording->commands, allocation.buffer,
                                    offset_in(&allocation, data), size, 0);
     return 0;

@@ -2,6 +2,8 @@
 
 #include <libavutil/mem.h>
 
+enum { MOST_COPIED = 128 };
+
 typedef struct Moment {
     GpuStream *stream; /* NULL for one that is long past */
     uint64_t value;
@@ -15,7 +17,8 @@ struct GpuStream {
     FlnError why;
 
     Recording *current;
-    Work last_work;
+    VkBuffer copied[MOST_COPIED]; /* to or from, since the last barrier */
+    int copied_count;
     Moment awaited;         /* by the next submission */
     Recording *submissions; /* the oldest first, for reuse */
     bool is_capturing;
@@ -129,7 +132,7 @@ static int begin_recording(GpuDevice *device, GpuStream *stream, FlnError *error
     if (status < 0)
         recordings_close(device, recording);
     stream->current = status < 0 ? NULL : recording;
-    stream->last_work = WORK_ALONE;
+    stream->copied_count = 0;
     return status;
 }
 
@@ -141,14 +144,24 @@ static int make_room(GpuDevice *device, GpuStream *stream, FlnError *error)
     return stream->current ? 0 : begin_recording(device, stream, error);
 }
 
-int stream_commands(GpuDevice *device, GpuStream *stream, Work work, Recording **recording,
-                    FlnError *error)
+int stream_commands(GpuDevice *device, GpuStream *stream, Recording **recording, FlnError *error)
 {
     TRY(make_room(device, stream, error));
+    recording_barrier(device, *recording = stream->current);
+    stream->copied_count = 0;
+    return 0;
+}
+
+int stream_copies(GpuDevice *device, GpuStream *stream, VkBuffer to, VkBuffer from,
+                  Recording **recording, FlnError *error)
+{
+    bool must_wait = !stream->current || !stream->copied_count || stream->copied_count == MOST_COPIED;
+    for (int i = 0; i < stream->copied_count; i++)
+        must_wait |= stream->copied[i] == to || stream->copied[i] == from;
+    TRY(must_wait ? stream_commands(device, stream, recording, error) : 0);
     *recording = stream->current;
-    if (work == WORK_ALONE || work != stream->last_work)
-        recording_barrier(device, *recording);
-    stream->last_work = work;
+    stream->copied[stream->copied_count++] = to;
+    stream->copied[stream->copied_count++] = from;
     return 0;
 }
 

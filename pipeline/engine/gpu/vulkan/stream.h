@@ -8,12 +8,11 @@
 
 #include "pipeline/engine/gpu/vulkan/recording.h"
 
-/* Commands of the last two kinds may run at once with neighbours of their own kind. */
-typedef enum Work { WORK_ALONE, WORK_UPLOAD, WORK_DOWNLOAD } Work;
-
 /* Where to put the stream's next command. */
-int stream_commands(GpuDevice *device, GpuStream *stream, Work work, Recording **recording,
-                    FlnError *error);
+int stream_commands(GpuDevice *device, GpuStream *stream, Recording **recording, FlnError *error);
+/* The same for a copy, which need not wait for earlier copies that use other buffers. */
+int stream_copies(GpuDevice *device, GpuStream *stream, VkBuffer to, VkBuffer from,
+                  Recording **recording, FlnError *error);
 /* Pinned memory of the stream's own, for a copy that is waited for. */
 int stream_staging(GpuDevice *device, GpuStream *stream, size_t size, Allocation *staging,
                    FlnError *error);
