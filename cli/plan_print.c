@@ -31,7 +31,7 @@ static void print_break_even(const json_t *limits)
     if (!index)
         printf("  No frame size from 32x18 to 8K changes the answer.\n");
     if (json_is_number(json_object_get(limits, "frames")))
-        printf("  At this size, starting CUDA pays from %.0f frames (%.1f s of video).\n",
+        printf("  At this size, starting the GPU pays from %.0f frames (%.1f s of video).\n",
                json_number_at(limits, "frames"), json_number_at(limits, "seconds"));
     else
         printf("  At this size, no clip is long enough for the GPU to pay.\n");

@@ -121,20 +121,6 @@ FLN_DEVICE int unpack_sample(const Samples<uint32_t, WORDS> &words, int i)
     return static_cast<Sample>(words.at[i / PER_WORD] >> (i % PER_WORD * BITS));
 }
 
-/* Word 0 to 3 of two pairs of signed ones. It takes one instruction, though `index` varies. */
-FLN_DEVICE int word_among(uint32_t first, uint32_t second, int index)
-{
-#ifdef __CUDACC__
-    int word;
-    asm("prmt.b32 %0, %1, %2, %3;"
-        : "=r"(word)
-        : "r"(first), "r"(second), "r"(0x9910 + 0x2222 * index));
-    return word;
-#else
-    return static_cast<int16_t>((index & 2 ? second : first) >> (index & 1) * 16);
-#endif
-}
-
 /* x is a multiple of N. */
 template <typename Sample, int N>
 FLN_DEVICE Samples<Sample, N> load_samples(const GpuPlane &plane, int x, int y)

@@ -87,8 +87,9 @@ enum { OPERATIONS_A_POWER = 20 };
 
 typedef struct StageClass {
     const char *name;
-    const char *summary;      /* one line, for `framelane stages` */
-    bool has_lavfi_fallback;  /* FFmpeg's filter of this name can stand in for what we cannot do */
+    const char *summary;     /* one line, for `framelane stages` */
+    bool has_lavfi_fallback; /* FFmpeg's filter of this name can stand in for what we cannot do */
+    bool is_format_blind; /* FFmpeg's keeps a packed or RGB format as it is, and so must a route */
     bool needs_square_chroma; /* a route gives it 4:2:2 and 4:1:1 as 4:4:4 */
     const Option *options;
     size_t size; /* of the stage's own struct, which starts zeroed but for the options */

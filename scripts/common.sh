@@ -32,6 +32,12 @@ need_build_tools() {
         libavformat-dev libswscale-dev libjansson-dev "$@"
 }
 
+# Fails if the distribution lacks what the build for Vulkan needs.
+need_vulkan_tools() {
+    local tools=(clang-19 glslang-tools libvulkan-dev python3)
+    apt-get install --simulate "${tools[@]}" >/dev/null 2>&1 && need_packages "${tools[@]}" "$@"
+}
+
 # build FOLDER [CMAKE_OPTION...] builds $targets, or everything.
 build() {
     local folder=$1

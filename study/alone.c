@@ -5,7 +5,7 @@
 
 enum { FULL_ROUNDS = 9, LEAST_ROUNDS = 6, MAX_FRAME_LOOPS = 24 };
 /* Seconds for one entry. */
-static const double FULL_TIME = 0.25, QUICK_TIME = 0.05;
+static const double FULL_TIME = 0.15, QUICK_TIME = 0.05;
 
 /* One comparison, and what its candidates borrow. */
 typedef struct LabComparison {

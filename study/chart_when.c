@@ -5,7 +5,7 @@
 #include "study/chart.h"
 #include "study/when_grid.h"
 
-enum { LEFT = 62, TOP = 46, LINE = 38, BOTTOM = TOP + LINE * RATE_COUNT };
+enum { LEFT = 62, TOP = 46, LINE = 48, BOTTOM = TOP + LINE * RATE_COUNT };
 #define COLUMN ((CANVAS_WIDTH - LEFT - 4.0) / DELAY_COUNT)
 
 /* Places on the map are counted in cells, from the middle of the lowest on the left. */
@@ -71,7 +71,7 @@ static void draw_machines(Page *page, bool is_pinned)
     for (const Landmark *mark = landmarks; mark < landmarks + LANDMARK_COUNT; mark++) {
         const double x = x_at(column_of_delay(mark->delay_us)),
                      y = y_at(row_of_rate(mark->gigabytes[is_pinned]));
-        page_markup(page, "<circle class=\"mark\" cx=\"%.1f\" cy=\"%.1f\" r=\"7.5\"/>", x, y);
+        page_markup(page, "<circle class=\"mark\" cx=\"%.1f\" cy=\"%.1f\" r=\"6.5\"/>", x, y);
         canvas_label(page, x, y + 4, "middle", "inverse", mark->letter);
     }
 }

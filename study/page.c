@@ -41,7 +41,9 @@ const char *figure_text(double value, char text[32])
 
 const char *percent_text(double share, char text[32])
 {
-    (void)snprintf(text, 32, "%.0f%%", round(100 * av_clipd(share, -99, 99)) + 0.0);
+    const double percent = 100 * av_clipd(share, -99, 99), step = fabs(percent) < 10 ? 0.1 : 1;
+    /* Adding zero takes the sign from -0. */
+    (void)snprintf(text, 32, "%g%%", round(percent / step) * step + 0.0);
     return text;
 }
 

@@ -107,5 +107,6 @@ Clip run_ffmpeg(const char *chain, const Clip *in);
 
 /* Whether a GPU, or a stand-in, answers. FLN_TEST_GPU_API may choose its API. */
 bool have_gpu(void);
+Gpu *test_gpu(void);
 /* Has the chain use that one, and fail the test if a stage is kept off it. */
 void use_test_gpu(ChainConfig *config);

@@ -117,6 +117,7 @@ const StageClass fade_stage = {
     .name = "fade",
     .summary = "fades in from black, or out to it",
     .has_lavfi_fallback = true,
+    .is_format_blind = true,
     .options = options,
     .size = sizeof(Fade),
     .configure = configure,

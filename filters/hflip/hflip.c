@@ -40,6 +40,7 @@ const StageClass hflip_stage = {
     .name = "hflip",
     .summary = "swaps left and right",
     .has_lavfi_fallback = true,
+    .is_format_blind = true,
     .options = options,
     .configure = configure,
     STAGE_SIMD(hflip),

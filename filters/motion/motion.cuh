@@ -49,6 +49,17 @@ FLN_DEVICE Level add_scaled(Level sum, Level level, Level factor)
 {
     return __fmaf_rn(level, factor, sum);
 }
+
+/* Word `index` + `odd` of some pairs of signed ones, in one instruction though `odd` varies. */
+FLN_DEVICE int word_among(const uint32_t *pairs, int index, int odd)
+{
+    int word;
+    asm("prmt.b32 %0, %1, %2, %3;"
+        : "=r"(word)
+        : "r"(pairs[index / 2]), "r"(pairs[(index + 1) / 2]),
+          "r"(0x9910 + 0x2222 * (index % 2 + odd)));
+    return word;
+}
 #else
 using Level = int;
 
@@ -71,6 +82,13 @@ FLN_DEVICE Level add_scaled(Level sum, Level level, Level factor)
 {
     return sum + scale_word(level, factor);
 }
+
+/* Two words share each shift. */
+FLN_DEVICE int word_among(const uint32_t *pairs, int index, int odd)
+{
+    const uint64_t both = static_cast<uint64_t>(pairs[index / 2 + 1]) << 32 | pairs[index / 2];
+    return static_cast<int16_t>(static_cast<uint32_t>(both >> 16 * odd) >> 16 * (index % 2));
+}
 #endif
 
 /* N words from anywhere in a picture, which come as aligned pairs. */
@@ -84,7 +102,7 @@ template <int N> FLN_DEVICE void load_levels(const int16_t *from, Level (&levels
         pairs[i] = __ldg(&aligned[i]);
 #pragma unroll
     for (int i = 0; i < N; i++)
-        levels[i] = level_of(word_among(pairs[i / 2], pairs[(i + 1) / 2], i % 2 + odd));
+        levels[i] = level_of(word_among(pairs, i, odd));
 }
 
 struct Taps {

@@ -108,6 +108,7 @@ const StageClass transpose_stage = {
     .name = "transpose",
     .summary = "turns the picture on its side",
     .has_lavfi_fallback = true,
+    .is_format_blind = true,
     .needs_square_chroma = true,
     .options = options,
     .size = sizeof(Transpose),

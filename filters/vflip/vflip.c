@@ -36,6 +36,7 @@ const StageClass vflip_stage = {
     .name = "vflip",
     .summary = "swaps top and bottom",
     .has_lavfi_fallback = true,
+    .is_format_blind = true,
     .options = options,
     .configure = configure,
     .rows_needed = rows_needed,

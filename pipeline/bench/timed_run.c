@@ -60,14 +60,14 @@ static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error
 /* Frames leave in bursts: a batch from the GPU, or one from each worker. Timing a whole number of
  * bursts keeps that out of the result. */
 typedef struct Rhythm {
-    int64_t burst, in_flight; /* input frames */
-    int outputs_per_input;    /* or 0 if that may vary, so that inputs must be counted */
+    int64_t burst, in_flight, deepest; /* input frames; the last, in any one segment */
+    int outputs_per_input;             /* or 0 if that may vary, so that inputs must be counted */
 } Rhythm;
 
 static Rhythm rhythm_of(const TimedRun *timed_run)
 {
     const Route *route = timed_run->route;
-    Rhythm rhythm = {1, 0, 1};
+    Rhythm rhythm = {1, 0, 0, 1};
     Partition partition;
     partition_route(&partition, route, &timed_run->placement, &timed_run->settings);
     for (int i = 0; i < partition.count; i++) {
@@ -78,8 +78,10 @@ static Rhythm rhythm_of(const TimedRun *timed_run)
                                                                       : 1;
         rhythm.burst = FFMIN(rhythm.burst / av_gcd(rhythm.burst, burst) * burst,
                              4 * FFMAX(burst, timed_run->settings.threads));
-        rhythm.in_flight += is_gpu ? (gpu_batches(&timed_run->settings) + 1) * burst
-                                   : cpu_group_depth(burst, range, 1);
+        const int depth = is_gpu ? (gpu_batches(&timed_run->settings) + 1) * burst
+                                 : cpu_group_depth(burst, range, 1);
+        rhythm.in_flight += depth;
+        rhythm.deepest = FFMAX(rhythm.deepest, depth);
     }
     for (const Step *step = route->steps; step < route->steps + route->count; step++) {
         if (step->kind == STEP_LAVFI ||
@@ -165,7 +167,7 @@ int timed_run_run(TimedRun *timed_run, double seconds, double *fps, FlnError *er
      * too little to matter. */
     if (status >= 0 &&
         timings_seconds(&loop.timings, ACTIVITY_CPU_STAGES) < SLOW_FRAME * (double)loop.sent)
-        status = run_bursts(&loop, rhythm, rhythm.in_flight, seconds / 8, &frames, error);
+        status = run_bursts(&loop, rhythm, rhythm.deepest, seconds / 8, &frames, error);
     if (status >= 0)
         status = run_settled(&loop, rhythm, seconds, &frames, fps, error);
     json_decref(timed_run->split);

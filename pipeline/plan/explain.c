@@ -93,7 +93,7 @@ static json_t *reason_for_step(const Model *model, const Placement *given,
                             MS(here), MS(there));
     if (then.startup > now->startup && then.period < now->period * 0.97)
         return json_sprintf("%s stays on the CPU: the GPU would save %s a frame, too little to "
-                            "repay the %s that starting CUDA takes.",
+                            "repay the %s that starting the GPU takes.",
                             name, MS(now->period - then.period), MS(then.startup));
     if (trip > 0)
         return json_sprintf("%s stays on the CPU: it takes %s there, and the round trip %s.", name,

@@ -254,6 +254,9 @@ static void begin_turn(Placer *placer, double now, bool follows_switch)
 static void prepare(Placer *placer, int challenger)
 {
     placer->phase = PHASE_PREPARING;
+    if (!placer->has_judged && !uses_gpu(placer, placer->running))
+        SAY(placer->verdict, "The job ended while %s was being set up.",
+            LETTERS(placer, challenger));
     contest_begin(&placer->contest, challenger, 0);
     preparer_begin(&placer->preparer, placer->engine, &placer->list.placements[challenger],
                    uses_gpu(placer, challenger) ? placer->request.starter : NULL,

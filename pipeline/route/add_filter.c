@@ -21,7 +21,7 @@ static int add_opened(Builder *builder, Stage *stage, const char *arguments)
     }
     if (stage->class == &format_stage && format_chosen(stage) != stage->out.pix_fmt)
         builder->packed = format_chosen(stage);
-    else if (!av_match_name(stage->class->name, "hflip,vflip,transpose,fade"))
+    else if (!stage->class->is_format_blind)
         builder->packed = AV_PIX_FMT_NONE;
     return builder_append_stage(builder, stage, arguments);
 }

@@ -16,7 +16,8 @@ bool filter_takes_any_format(const FilterSpec *filter)
     for (int i = 0; !strcmp(filter->name, "scale") && i < COUNT_OF(kernels); i++)
         if (strstr(filter->arguments, kernels[i]))
             return true;
-    return av_match_name(filter->name, "format,hflip,vflip,transpose,fade,lut3d");
+    const StageClass *class = stage_find(filter->name);
+    return (class && class->is_format_blind) || av_match_name(filter->name, "format,lut3d");
 }
 
 bool filter_joins_negotiation(const FilterSpec *filter, const Step *steps, int count,

@@ -81,7 +81,7 @@ static int time_stages(Lab *lab, FlnError *error)
         SET_TEXT(entry.label, "%s", loads[i].label);
         lab_add(lab, &entry, apis, API_COUNT);
     }
-    return lab_run(lab, 2, error);
+    return lab_run(lab, 2.5, error);
 }
 
 static int run(Lab *lab, FlnError *error)

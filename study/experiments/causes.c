@@ -13,7 +13,7 @@ static int run_split(Lab *lab, int format, FlnError *error)
     const LabEntry entry = lab_entry_at("split", format, lab->chain);
     lab_add(lab, &entry, usual_variants, FAST_VARIANTS);
     lab_add(lab, &entry, more, COUNT_OF(more));
-    return lab_run(lab, 2, error);
+    return lab_run(lab, 3, error);
 }
 
 static int run_combinations(Lab *lab, int format, FlnError *error)
@@ -28,7 +28,7 @@ static int run_combinations(Lab *lab, int format, FlnError *error)
         if (combination == combination_that_runs(combination))
             lab_add(lab, &entry, &variant, 1);
     }
-    return lab_run(lab, 0.5, error);
+    return lab_run(lab, 1, error);
 }
 
 static int run(Lab *lab, FlnError *error)

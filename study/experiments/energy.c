@@ -4,7 +4,7 @@
 #include <libavutil/time.h>
 
 /* NVML's counter moves about ten times a second, so a turn must be far longer than that. */
-static const double TURN_WEIGHT = 20;
+static const double TURN_WEIGHT = 25;
 
 static int add_idle(Lab *lab, FlnError *error)
 {

@@ -1,6 +1,8 @@
 /* The 2009 job: does the quad-core win? */
 #include "study/experiment.h"
 
+#include <string.h>
+
 #include "study/jobs.h"
 
 /* From the naive program to the tuned one in the usual order. `causes` tries every order. */
@@ -15,7 +17,7 @@ static const Variant gpu_steps[] = {
 
 static int run(Lab *lab, FlnError *error)
 {
-    static const int frames[FORMAT_COUNT] = {300, 150};
+    static const int frames[FORMAT_COUNT] = {240, 120};
     for (int format = 0; format < FORMAT_COUNT; format++) {
         const LabEntry entry = lab_entry_at("chain", format, REFERENCE_CHAIN);
         lab_add(lab, &entry, &usual_variants[VARIANT_QUAD_CORE], 1);
@@ -27,7 +29,7 @@ static int run(Lab *lab, FlnError *error)
         LabEntry entry = lab_entry_at("transcode", format, REFERENCE_CHAIN);
         entry.reads_meters = true;
         lab_add(lab, &entry, usual_variants, FAST_VARIANTS);
-        TRY(lab_run_jobs(lab, timed_transcode, frames[format] / (lab->is_quick ? 15 : 1), 9,
+        TRY(lab_run_jobs(lab, timed_transcode, frames[format] / (lab->is_quick ? 12 : 1), 9,
                          error));
     }
     return 0;
@@ -43,9 +45,10 @@ static void write_panel(Page *page, const json_t *rows, const char *panel, const
         page_text(page, "At %s", label);
         if (frames > 0)
             page_text(page, ", over %s frames", FIGURE(frames));
-        page_text(page, ", the quad-core %s the naive GPU, and %s %s. ",
+        page_text(page, ", the quad-core %s the naive GPU, and %s %s%s. ",
                   RELATION(cpu, find_reading(rows, panel, label, NAIVE_GPU, "ms")),
-                  RELATION(cpu, find_reading(rows, panel, label, rival, "ms")), rival);
+                  RELATION(cpu, find_reading(rows, panel, label, rival, "ms")),
+                  strcmp(rival, TUNED_GPU) != 0 ? "" : "the ", rival);
     }
     page_markup(page, "</p>\n");
 }

@@ -45,7 +45,7 @@ static int run(Lab *lab, FlnError *error)
         const LabEntry entry = entry_for("transcode", stages[i], jobs[i]);
         lab_add(lab, &entry, variants, COUNT_OF(variants));
     }
-    return lab_run_jobs(lab, timed_transcode, lab->is_quick ? 12 : 100, 6, error);
+    return lab_run_jobs(lab, timed_transcode, lab->is_quick ? 12 : 80, 6, error);
 }
 
 static void write_searches(Page *page, const json_t *rows)
@@ -81,9 +81,14 @@ static void describe(Page *page, const json_t *rows)
     write_searches(page, rows);
     chart_dots(page,
                (Chart){rows, "alone", "The restoration stages alone, 480i", .y_title = MS_A_FRAME});
-    chart_dots(page,
-               (Chart){rows, "transcode", "The same in whole jobs; mcdenoise follows bwdif", .y_title = MS_A_FRAME});
+    chart_dots(page, (Chart){rows, "transcode", "The same in whole jobs; mcdenoise follows bwdif",
+                             .y_title = MS_A_FRAME});
     page_markup(page, "<p>");
+    const double frames =
+        json_number_at(find_reading(rows, "transcode", NULL, QUAD_CORE, "ms").row, "clip_frames");
+    if (frames > 0)
+        page_text(page, "These jobs have %s frames, and include setting the codecs up. ",
+                  FIGURE(frames));
     for (int i = 0; i < COUNT_OF(stages); i++) {
         const Reading tuned = find_reading(rows, "transcode", stages[i], TUNED_GPU, "ms");
         page_text(page,

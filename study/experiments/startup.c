@@ -41,9 +41,10 @@ static int run_program(Lab *lab, const LabEntry *entry, const char *clip, double
 
 static int run(Lab *lab, FlnError *error)
 {
-    const int longest = lab->is_quick ? 64 : 512;
+    const int longest = lab->is_quick ? 64 : 384;
     const Size size = {1920, 1080};
-    for (int frames = 4; frames <= longest; frames *= frames == 4 ? 16 : 8) {
+    for (int i = 0; i < 2; i++) {
+        const int frames = i ? longest : 4;
         LabEntry entry = {"length", .x = frames, .chain = REFERENCE_CHAIN, .size = size};
         SET_TEXT(entry.label, "%d", frames);
         lab_add(

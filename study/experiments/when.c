@@ -83,7 +83,7 @@ static int run(Lab *lab, FlnError *error)
         when_label(i / DELAY_COUNT, i % DELAY_COUNT, entry.label);
         lab_add(lab, &entry, variants, COUNT_OF(variants));
     }
-    TRY(lab_run(lab, 0.8, error));
+    TRY(lab_run(lab, 1.3, error));
     return annotate(lab, error);
 }
 

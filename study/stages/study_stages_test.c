@@ -147,6 +147,24 @@ static void reductions_give_the_mean_of_stats(Gpu *gpu)
     clip_free(&large);
 }
 
+/* The range must matter, or the devices would agree on nothing in particular. */
+static void searches_agree(Gpu *gpu)
+{
+    static const char *const chains[] = {"search", "search=4", "search=24"};
+    Clip in = clip_of_noise(90, 70, AV_PIX_FMT_YUV420P, 3);
+    json_t *before = NULL;
+    for (int i = 0; i < COUNT_OF(chains); i++) {
+        Filtered expected = run(chains[i], NULL, &in), got = run(chains[i], gpu, &in);
+        assert_true(json_equal(got.metrics, expected.metrics) && !json_equal(got.metrics, before));
+        json_decref(before);
+        before = json_incref(got.metrics);
+        outcome_free(&expected);
+        outcome_free(&got);
+    }
+    json_decref(before);
+    clip_free(&in);
+}
+
 static void the_cpu_matches_the_product(void **state)
 {
     (void)state;
@@ -159,12 +177,10 @@ static void the_gpu_matches_the_product(void **state)
     (void)state;
     if (!have_gpu())
         skip();
-    Gpu *gpu;
-    FlnError error;
-    assert_int_equal(gpu_open(&gpu, (GpuChoice){0}, &error), 0);
+    Gpu *gpu = test_gpu();
     stencils_give_the_bytes_of_unsharp(gpu);
     reductions_give_the_mean_of_stats(gpu);
-    gpu_release(&gpu);
+    searches_agree(gpu);
 }
 
 static VideoFormat square(int side, enum AVPixelFormat pix_fmt)

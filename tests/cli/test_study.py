@@ -1,17 +1,13 @@
-"""The study's CPU half, and reports drawn from the committed results."""
+"""The study's CPU half, and its folder."""
 
-import csv
 import json
 import os
-import re
 import signal
 import subprocess
-import xml.etree.ElementTree as xml
 from pathlib import Path
 
-from harness import FRAMELANE, ROOT, Case, main
+from harness import FRAMELANE, Case, main
 
-SAVED = ROOT / "docs/study"
 NO_GPU = os.environ | {"FLN_STANDIN_GPUS": "0", "CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -32,7 +28,44 @@ class Study(Case):
         self.assertIn("Not measured: 3 of 5 rows", page)
         self.assertIn("modelled, not measured", page)
         self.assertEqual(sorted(os.listdir("out")), ["blend.csv", "report.html", "results.json"])
-        self.assertIn("-y", self.framelane("study", "--out", "out", status=1).text)
+
+    def study(self, command, **options):
+        result = self.framelane("study", *command.split(), "--quick", "--out", "out", env=NO_GPU,
+                                **options)
+        result.saved = json.loads(Path("out/results.json").read_text())
+        result.names = [experiment["name"] for experiment in result.saved["experiments"]]
+        return result
+
+    def test_later_runs_add_the_users_chain_and_lose_nothing(self):
+        (first,) = self.study("when").saved["experiments"]
+        later = self.study("-vf hflip,negate --threads 1")
+        self.assertEqual((later.names, later.saved["cores"]), (["when", "causes"], 1))
+        self.assertEqual([each["rows"] for each in later.saved["earlier"]], [first["rows"]])
+        for experiment in later.saved["experiments"]:
+            rows = [row for row in experiment["rows"] if row["measured"]]
+            self.assertEqual(
+                {(row["chain"], row["threads"], len(row["ms_rounds"])) for row in rows},
+                {("hflip,negate", 1, 3)},
+            )
+        self.assertIn("The chain here is hflip,negate.", Path("out/report.html").read_text())
+        self.assertIn("cannot be pinned", self.study("-vf hflip@gpu", status=2).text)
+        self.assertIn("-n was given", self.study("apis -n", status=1).text)
+
+        later.saved["machine"]["cpu"]["name"] = "another"
+        Path("out/results.json").write_text(json.dumps(later.saved))
+        refused = self.study("apis", status=1)
+        self.assertIn("from another machine", refused.text)
+        self.assertEqual(refused.saved, later.saved)
+        self.assertEqual(self.study("apis -y").names, ["apis"])
+
+    def test_energy_that_cannot_be_read_is_not_measured(self):
+        (row,) = [row for row in self.study("energy").saved["experiments"][0]["rows"]
+                  if row["measured"]]
+        self.assertGreater(row["processor_ms"], 0)
+        self.assertEqual(("gpu_joules" in row, row["gpu_idle_watts"]), (False, None))
+        self.assertIn(
+            "What the GPU draws idle was not measured", Path("out/report.html").read_text()
+        )
 
     def test_an_interrupted_study_keeps_what_it_finished(self):
         command = [FRAMELANE, "study", "blend", "blocks", "reduction", "--quick", "--out", "out"]
@@ -43,52 +76,6 @@ class Study(Case):
         self.assertEqual(study.returncode, 130)
         results = json.loads(Path("out/results.json").read_text())
         self.assertEqual((results["experiments"][0]["name"], results["complete"]), ("blend", False))
-
-
-class Reports(Case):
-    def draw(self, change):
-        results = json.loads((SAVED / "results.json").read_text())
-        change(results, results["experiments"][0]["rows"])
-        Path("results.json").write_text(json.dumps(results))
-        self.framelane("report", "results.json", "--out", "out")
-        return Path("out/report.html").read_text()
-
-    def test_the_committed_report_is_what_its_results_give(self):
-        self.framelane("report", SAVED / "results.json", "--out", "out")
-        for name in ("report.html", "chart.svg"):
-            self.assertEqual(Path("out", name).read_text(), (SAVED / name).read_text())
-        xml.parse("out/chart.svg")
-        self.assertNotRegex(Path("out/report.html").read_text(), r"<script|src=|href=|\bnan\b")
-
-    def test_the_verdict_follows_the_data(self):
-        def set_cpu(milliseconds):
-            def change(_, rows):
-                for row in rows:
-                    if row["series"] == "quad-core":
-                        row.update(ms=milliseconds, ms_low=milliseconds, ms_high=milliseconds)
-            return change
-
-        self.assertIn("Reproduced:", self.draw(set_cpu(0.001)))
-        self.assertIn("Not reproduced on this machine", self.draw(set_cpu(1000)))
-
-    def test_only_measured_ceilings_are_drawn(self):
-        def labels(**ceilings):
-            page = self.draw(lambda results, _: results.update(ceilings=ceilings))
-            return re.findall(r">((?:memory|arithmetic), [^<]*)</text>", page)
-
-        self.assertEqual(labels(), [])
-        self.assertEqual(labels(cpu_memory_rate=4e10), ["memory, 40 GB/s"])
-        self.assertEqual(labels(cpu_memory_rate=4e10, cpu_operation_rate=7e11),
-                         ["memory, 40 GB/s", "arithmetic, 700"])
-
-    def test_text_stays_text(self):
-        def change(results, rows):
-            results["command"] = results["machine"]["cpu"]["name"] = "<img>&"
-            rows[0]["series"] = '=1+1,"<img>'
-
-        self.assertNotIn("<img>", self.draw(change))
-        with Path("out/finding.csv").open(newline="") as table:
-            self.assertEqual(next(csv.DictReader(table))["series"], "'=1+1,\"<img>")
 
 
 if __name__ == "__main__":

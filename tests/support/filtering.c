@@ -205,3 +205,8 @@ bool have_gpu(void)
         print_message("skipped: %s\n", error.message);
     return gpu;
 }
+
+Gpu *test_gpu(void)
+{
+    return held.gpu;
+}

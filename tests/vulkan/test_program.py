@@ -50,14 +50,16 @@ class Vulkan(Case):
 
     def test_live_placement_tries_hardware_and_not_software(self):
         for device, is_refused in (("software", True), ("card", False)):
-            # This is far too much for one core, by the model and in fact.
-            command = "-i in.mkv -vf nlmeans=r=21 --isa c --threads 1 --gpu-api vulkan -f null -"
+            # By the model this is so slow on one core that the job waits for the GPU.
+            command = ("-i in.mkv -vf scale=400:240,nlmeans -frames:v 8 --isa c --threads 1 "
+                       "--gpu-api vulkan -f null -")
             result = self.framelane("--report", "report.json", "-y", *command.split(),
                                     env=self.env(device))
             report = json.loads(Path("report.json").read_text())
             devices = {stage["device"] for stage in report["stages"]}
-            self.assertEqual(("is software" in result.text, "gpu" not in devices), (is_refused,) * 2,
-                             result.text)
+            self.assertEqual(
+                ("is software" in result.text, "gpu" not in devices), (is_refused,) * 2, result.text
+            )
 
     def test_shared_memory_saves_every_copy(self):
         chain = "yadif,fps=30,mcdenoise=quality=fast,crop=128:80:2:2,stats,hflip,scale=96:64"
@@ -141,7 +143,7 @@ class Vulkan(Case):
     def test_bench_and_plan_know_the_api(self):
         env, chain = self.env("integrated"), ["-vf", "hflip", "--gpu-api", "vulkan"]
         rows = list(csv.DictReader(self.framelane(
-            "bench", *chain, "--size", "160x96", "--time", 0.2, "--csv",
+            "bench", *chain, "--size", "160x96", "--time", 0.2, "--place", "cpu,gpu", "--csv",
             env=env).stdout.decode().splitlines()))
         self.assertEqual({(row["placement"], row["api"]) for row in rows},
                          {("c", "vulkan"), ("g", "vulkan")})

@@ -28,7 +28,9 @@ void meter_close(Meter *meter, const Streams *streams)
 
 bool meter_samples(const Streams *streams, int64_t number)
 {
-    return streams->context->timings->time_every_batch || number < FIRST_SAMPLES ||
+    /* Until its window has filled, a stage gives no frames to time. */
+    const int first = FIRST_SAMPLES + streams->program.delay / streams->program.batch_size;
+    return streams->context->timings->time_every_batch || number < first ||
            number % SAMPLE_PERIOD == 0;
 }
 

@@ -58,7 +58,6 @@ static const char *examine(const Vulkan *vulkan, VkPhysicalDevice handle, Adapte
         {adapter->properties12.shaderRoundingModeRTEFloat32, "shaderRoundingModeRTEFloat32"},
         {adapter->properties11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT,
          "sub-group shuffles"},
-        {all.properties.limits.timestampComputeAndGraphics, "timestampComputeAndGraphics"},
 #define NEED(set, name) {features.set.name, #name},
         EACH_FEATURE(NEED)};
     for (int i = 0; i < COUNT_OF(needs); i++)
