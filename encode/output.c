@@ -141,7 +141,7 @@ static int add_selected(Output *output, const Selection *selection, FlnError *er
             TRY(add_track(output, *item, error));
     }
     for (int i = 0; i < output->count; i++)
-        TRY(is_moving_picture(output->tracks[i].out)
+        TRY(feeds[i] && is_moving_picture(output->tracks[i].out)
                 ? describe_video(&output->tracks[i], feeds[i], error)
                 : 0);
     return 0;

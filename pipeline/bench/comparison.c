@@ -1,5 +1,6 @@
 #include "pipeline/bench/comparison.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/json.h"
@@ -19,12 +20,13 @@ typedef struct Pinned {
 static int lend_frame_loop(Candidate *candidate, Pinned *pinned, FlnError *error)
 {
     TimedRun *timed_run = &candidate->timed_run;
+    assert(candidate->pageable);
     const FrameLoop *pageable = timed_run->frame_loop = candidate->pageable;
     if (!placement_uses_gpu(timed_run->route, &timed_run->placement) ||
         !settings_use(&timed_run->settings, OPT_PINNED))
         return 0;
     timed_run->frame_loop = &pinned->copy;
-    if (pinned->of == pageable && pinned->gpu == timed_run->gpu)
+    if (pinned->gpu == timed_run->gpu && pinned->of == pageable)
         return 0;
     frame_loop_free(&pinned->copy);
     pinned->of = pageable;

@@ -155,7 +155,8 @@ int stream_commands(GpuDevice *device, GpuStream *stream, Recording **recording,
 int stream_copies(GpuDevice *device, GpuStream *stream, VkBuffer to, VkBuffer from,
                   Recording **recording, FlnError *error)
 {
-    bool must_wait = !stream->current || !stream->copied_count || stream->copied_count == MOST_COPIED;
+    bool must_wait =
+        !stream->current || !stream->copied_count || stream->copied_count == MOST_COPIED;
     for (int i = 0; i < stream->copied_count; i++)
         must_wait |= stream->copied[i] == to || stream->copied[i] == from;
     TRY(must_wait ? stream_commands(device, stream, recording, error) : 0);
