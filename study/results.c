@@ -51,8 +51,7 @@ int results_inherit(json_t *results, const json_t *old, FlnError *error)
                     cpu_of(old), gpu_of(old));
     json_t *experiments = json_object_get(old, "experiments"), *experiment,
            *earlier = json_object_get(old, "earlier");
-    /* The file says how its latest run was made, so the earlier ones now say that for themselves.
-     */
+    /* The file describes its latest run, so the earlier ones now describe themselves. */
     static const char *const keys[] = {"version", "ffmpeg", "date", "command", "quick",
                                        "footage", "cores",  "isa",  "gpu"};
     size_t index;

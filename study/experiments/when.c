@@ -1,5 +1,4 @@
-/* How slow must calls or the link be for the quad-core to win? Both are emulated on the real GPU.
- */
+/* How slow must calls or the link be for the quad-core to win? Both are emulated, on a real GPU. */
 #include "study/experiment.h"
 
 #include <math.h>

@@ -59,7 +59,8 @@ class Kernels(unittest.TestCase):
             ("data[i] = __builtin_floorf(args.scale * i) * args.scale;", "", "llvm.floor"),
             ("data[i] = counter++;", "__attribute__((device)) int counter;", "outside a kernel"),
             (
-                "__shared__ int s[9]; s[i] = 1; __syncthreads(); data[i] = (i ? s : data)[args.count];",
+                "__shared__ int s[9]; s[i] = 1; __syncthreads();"
+                "data[i] = (i ? s : data)[args.count];",
                 "",
                 "two memories",
             ),
