@@ -58,16 +58,18 @@ static int loop_step(Loop *loop, int64_t limit, AVFrame **frame, FlnError *error
 }
 
 /* Frames leave in bursts: a batch from the GPU, or one from each worker. Timing a whole number of
- * bursts keeps that out of the result. */
+ * bursts keeps that out of the result. Where one GPU segment feeds the next without waiting, their
+ * queues fill slowly and then swing, so a short run would do more or less work than it counts. */
 typedef struct Rhythm {
     int64_t burst, in_flight, deepest; /* input frames; the last, in any one segment */
+    int64_t swing;                     /* input frames in those queues */
     int outputs_per_input;             /* or 0 if that may vary, so that inputs must be counted */
 } Rhythm;
 
 static Rhythm rhythm_of(const TimedRun *timed_run)
 {
     const Route *route = timed_run->route;
-    Rhythm rhythm = {1, 0, 0, 1};
+    Rhythm rhythm = {.burst = 1, .outputs_per_input = 1};
     Partition partition;
     partition_route(&partition, route, &timed_run->placement, &timed_run->settings);
     for (int i = 0; i < partition.count; i++) {
@@ -82,6 +84,9 @@ static Rhythm rhythm_of(const TimedRun *timed_run)
                                  : cpu_group_depth(burst, range, 1);
         rhythm.in_flight += depth;
         rhythm.deepest = FFMAX(rhythm.deepest, depth);
+        if (is_gpu && i && partition.segments[i - 1].kind == SEGMENT_GPU &&
+            settings_use(&timed_run->settings, OPT_STREAMS))
+            rhythm.swing += depth;
     }
     for (const Step *step = route->steps; step < route->steps + route->count; step++) {
         if (step->kind == STEP_LAVFI ||
@@ -146,7 +151,7 @@ static int run_settled(Loop *loop, Rhythm rhythm, double seconds, int64_t *frame
     for (int tries = 0; tries < TRIES; tries++) {
         timings_reset(&loop->timings);
         const int64_t allocations = gpu ? gpu_allocations(gpu) : 0, start = now_ns();
-        TRY(run_bursts(loop, rhythm, 1, seconds, frames, error));
+        TRY(run_bursts(loop, rhythm, rhythm.swing, seconds, frames, error));
         *fps = (double)*frames / seconds_since(start);
         if (!gpu || gpu_allocations(gpu) == allocations)
             break;
@@ -167,7 +172,8 @@ int timed_run_run(TimedRun *timed_run, double seconds, double *fps, FlnError *er
      * too little to matter. */
     if (status >= 0 &&
         timings_seconds(&loop.timings, ACTIVITY_CPU_STAGES) < SLOW_FRAME * (double)loop.sent)
-        status = run_bursts(&loop, rhythm, rhythm.deepest, seconds / 8, &frames, error);
+        status = run_bursts(&loop, rhythm, FFMAX(rhythm.deepest, rhythm.swing / 2), seconds / 8,
+                            &frames, error);
     if (status >= 0)
         status = run_settled(&loop, rhythm, seconds, &frames, fps, error);
     json_decref(timed_run->split);
