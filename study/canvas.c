@@ -168,7 +168,8 @@ void canvas_winner(Page *page, const Contrast *contrast, double x, double y, dou
                 : has_winner ? VARIANT_QUAD_CORE
                              : VARIANT_PLAIN_C,
                 fmin(0.14 + 0.1 * log(ratio), 0.5));
-    canvas_label(page, x + width / 2, y + 0.6 * height + 2, "middle", "small",
+    /* High in a tall cell, clear of a line through its middle. */
+    canvas_label(page, x + width / 2, y + fmin(0.6 * height + 2, 15), "middle", "small",
                  has_winner                             ? text
                  : contrast->standing == STANDING_EQUAL ? "equal"
                  : contrast->standing                   ? "undecided"

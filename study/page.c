@@ -78,7 +78,7 @@ const char *relation_text(Reading a, Reading b, char text[64])
     const Contrast contrast = contrast_of(a, b);
     switch (contrast.standing) {
     case STANDING_UNMEASURED: return "was not measured against";
-    case STANDING_UNDECIDED: return "cannot be told in these runs from";
+    case STANDING_UNDECIDED: return "is not shown to differ in speed from";
     case STANDING_EQUAL:
         (void)snprintf(text, 64, "is equal, within %s, to", PERCENT(EQUAL_MARGIN));
         break;

@@ -81,7 +81,7 @@ static int time_stages(Lab *lab, FlnError *error)
         SET_TEXT(entry.label, "%s", loads[i].label);
         lab_add(lab, &entry, apis, API_COUNT);
     }
-    return lab_run(lab, 2.5, error);
+    return lab_run(lab, 4, error);
 }
 
 static int run(Lab *lab, FlnError *error)
@@ -98,8 +98,8 @@ static int run(Lab *lab, FlnError *error)
 static void write_table(Page *page, const json_t *rows, const char *panel, const char *key,
                         const char *heading)
 {
-    table_begin(page,
-                (const char *const[]){heading, "CUDA, ms", "Vulkan, ms", "Vulkan ÷ CUDA", NULL});
+    table_begin(page, (const char *const[]){heading, "CUDA, ms", "Vulkan, ms",
+                                            "Vulkan's speed ÷ CUDA's", NULL});
     size_t index;
     const json_t *row;
     json_array_foreach(rows, index, row) {

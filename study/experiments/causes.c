@@ -71,7 +71,7 @@ static void describe(Page *page, const json_t *rows)
                  "Then all 48 valid combinations of six optimisations run; fusion needs resident "
                  "frames. Each one's share of the gap from the naive program to the tuned one is "
                  "what it saves on average over every order of turning them on: its Shapley value. "
-                 "A negative share means that it slows more combinations than it helps.");
+                 "A negative share means that it costs more than it saves.");
     const char *names[FACTOR_COUNT];
     for (int i = 0; i < FACTOR_COUNT; i++)
         names[i] = factors[i].name;

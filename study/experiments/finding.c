@@ -29,7 +29,7 @@ static int run(Lab *lab, FlnError *error)
         LabEntry entry = lab_entry_at("transcode", format, REFERENCE_CHAIN);
         entry.reads_meters = true;
         lab_add(lab, &entry, usual_variants, FAST_VARIANTS);
-        TRY(lab_run_jobs(lab, timed_transcode, frames[format] / (lab->is_quick ? 12 : 1), 9,
+        TRY(lab_run_jobs(lab, timed_transcode, frames[format] / (lab->is_quick ? 12 : 1), 15,
                          error));
     }
     return 0;

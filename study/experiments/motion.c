@@ -45,7 +45,7 @@ static int run(Lab *lab, FlnError *error)
         const LabEntry entry = entry_for("transcode", stages[i], jobs[i]);
         lab_add(lab, &entry, variants, COUNT_OF(variants));
     }
-    return lab_run_jobs(lab, timed_transcode, lab->is_quick ? 12 : 80, 6, error);
+    return lab_run_jobs(lab, timed_transcode, lab->is_quick ? 12 : 160, 6, error);
 }
 
 static void write_searches(Page *page, const json_t *rows)

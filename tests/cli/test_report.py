@@ -35,6 +35,14 @@ class Reports(Case):
             for row in self.rows(name, series=series, **keys):
                 set_rounds(row, time if isinstance(time, list) else [time] * 6)
 
+    def set_combinations(self):
+        """Either of two saves 8 of the 10 by itself, and batches and fusion save one each."""
+        for row in self.rows("causes", panel="combinations"):
+            on = "resident pinned batch fuse" if row["series"] == TUNED else row["series"]
+            row.update(measured=True, comparison=1)
+            set_rounds(row, [11 - 8 * ("resident" in on or "pinned" in on) - ("batch" in on)
+                             - ("fuse" in on)] * 6)
+
     def draw(self):
         """Returns the page's words."""
         Path("results.json").write_text(json.dumps(self.results))
@@ -56,7 +64,9 @@ class Reports(Case):
             self.assertEqual(Path("out", name).read_text(), (SAVED / name).read_text())
         xml.parse("out/chart.svg")
         page = Path("out/report.html").read_text()
-        self.assertNotRegex(page, r'<script|src=|href="[^#]|did not run|fewer than six')
+        self.assertNotRegex(page, r'<script|src=|href="[^#]|fewer than six')
+        for words in ("did not run", "was interrupted"):
+            self.assertEqual(words in page, not self.results["complete"])
         self.assertLessEqual(set(re.findall(r'href="#(\w+)', page)),
                              set(re.findall(r'id="(\w+)', page)))
 
@@ -110,11 +120,7 @@ class Reports(Case):
             self.assertIn(words, self.verdict(3))
 
     def test_no_order_favours_an_optimisation(self):
-        # Either of two saves 8 of the 10 by itself, and batches and fusion save one each.
-        for row in self.rows("causes", panel="combinations"):
-            on = "resident pinned batch fuse" if row["series"] == TUNED else row["series"]
-            set_rounds(row, [11 - 8 * ("resident" in on or "pinned" in on) - ("batch" in on)
-                             - ("fuse" in on)] * 6)
+        self.set_combinations()
         shares = re.findall(r"(resident|pinned|batch|streams|graph|fuse) (\d+)% \(", self.draw())
         self.assertEqual(dict(shares), {"resident": "45", "pinned": "40", "batch": "10",
                                         "streams": "0", "graph": "0", "fuse": "5"})
@@ -147,6 +153,7 @@ class Reports(Case):
         self.assertNotRegex(words, "quad-core wins[.,]|GPU wins|is enough|main cause, with|%\\)")
 
     def test_one_missing_combination_leaves_no_shares_at_that_size(self):
+        self.set_combinations()
         self.rows("causes").remove(*self.rows("causes", label="480i", series="pinned graph"))
         self.assertRegex(self.draw(), r"resident not measured \d+% ")
 
