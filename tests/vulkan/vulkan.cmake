@@ -47,3 +47,4 @@ foreach(device card integrated)
 endforeach()
 add_vulkan_check(gpu_engine_test card gpu_engine_test)
 add_vulkan_check(cli.vulkan card ${Python3_EXECUTABLE} ${CMAKE_CURRENT_LIST_DIR}/test_program.py)
+set_tests_properties(cli.vulkan.card PROPERTIES COST 10) # the longest, so first
