@@ -5,7 +5,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Assertions guard the stage contract, and none is on a hot path.
 string(REPLACE "-DNDEBUG" "" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+# The fuzzers filter no frame, and the SIMD kernels would be most of their build.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT FLN_SANITIZE STREQUAL "fuzzer")
     set(FLN_X86 1)
 else()
     set(FLN_X86 0)
