@@ -30,7 +30,7 @@ static int drop_entry(const char *key, const char *value, int flags)
     return NO_MEMORY;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses)
  */
 /* clang-format off */
 #define WRAP(name, Result, failure, parameters, ...) \
@@ -72,7 +72,7 @@ WRAP(avfilter_graph_alloc, AVFilterGraph *, NULL, (void), )
 WRAP(avfilter_graph_alloc_filter, AVFilterContext *, NULL, (AVFilterGraph *a, const AVFilter *b, const char *c), a, b, c)
 WRAP(av_buffersrc_parameters_alloc, AVBufferSrcParameters *, NULL, (void), )
 /* clang-format on */
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 
 long fail_allocation(long nth)
 {

@@ -10,7 +10,7 @@
 
 #include "filters/pixel.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): they are CUDA's names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): they are CUDA's names. */
 #define __device__
 #define __shared__ static
 #define FLN_DEVICE [[maybe_unused]] static inline
@@ -103,4 +103,4 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
     return result;
 }
 /* clang-format on */
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -184,7 +184,7 @@ uint64_t exchange(unsigned mask, uint64_t value, int source)
 
 using standin::block;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): they are CUDA's names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): they are CUDA's names. */
 void __syncthreads()
 {
     const unsigned passed = block.barriers_passed;
@@ -213,4 +213,4 @@ void __syncwarp(unsigned mask)
         warp.arrived &= ~mask;
     block.changes++;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
