@@ -29,10 +29,53 @@ static int cut_from_end(Source *source, FlnError *error)
                                                : fail_usage(error, "-to must come after -sseof.");
 }
 
+/* On a demuxer of its own, since the search moves it. Returns whether there is one. */
+static int find_keyframe(const Source *source, int64_t *time, FlnError *error)
+{
+    const AVStream *video = source_first_video(source);
+    if (!video || source->demuxer.pipe)
+        return false;
+    const int64_t origin = timeline_origin(&source->timeline, video);
+    Seek seek = {.origin = origin, origin + source->cut.start, .keyframe = AV_NOPTS_VALUE};
+    Demuxer again;
+    int status =
+        demuxer_open(&again, source->demuxer.name, source->flags, source->demuxer.stop, error);
+    if (status >= 0 && (seek.video = first_video(seek.container = again.container)))
+        status = seek_before(&seek, error);
+    demuxer_close(&again);
+    TRY(status);
+    if (seek.keyframe == AV_NOPTS_VALUE)
+        return false;
+    *time = FFMAX(to_microseconds(seek.keyframe, video->time_base) - origin, 0);
+    return true;
+}
+
+/* For -noaccurate_seek. FFmpeg still counts time from -ss, and drops the frames before it. */
+static int start_at_keyframe(Source *source, FlnError *error)
+{
+    int64_t time = 0;
+    const int has_keyframe = find_keyframe(source, &time, error);
+    TRY(has_keyframe);
+    if (!has_keyframe) {
+        log_notice(source->log, "-noaccurate_seek: no keyframe was found, so the cut is exact.");
+        return 0;
+    }
+    if (source->flags->defaults.fits_frame_rate && time < source->cut.start &&
+        !flags_get(source->flags, "copyts", NULL, NULL)) {
+        source->shift = time - source->cut.start;
+        log_notice(source->log, "-noaccurate_seek: without -copyts, encoded sound starts at -ss.");
+    }
+    source->cut.start = time;
+    timeline_close(&source->timeline);
+    return timeline_open(&source->timeline, source->demuxer.container, time, error);
+}
+
 static int find_shift(Source *source, FlnError *error)
 {
     const char *offset = flags_get(source->flags, "itsoffset", NULL, NULL);
-    TRY(offset ? parse_offset("-itsoffset", offset, &source->shift, error) : 0);
+    int64_t delay = 0;
+    TRY(offset ? parse_offset("-itsoffset", offset, &delay, error) : 0);
+    source->shift += delay;
     if (flags_get(source->flags, "copyts", NULL, NULL))
         source->shift += source->cut.start + (flags_get(source->flags, "start_at_zero", NULL, NULL)
                                                   ? 0
@@ -87,10 +130,9 @@ int source_open(Source *source, const char *path, Flags *flags, const Log *log,
     TRY(cut_from_end(source, error));
     TRY(read_loops(source, error));
     TRY(set_rotation(source, error));
-    if (source->cut.start && flags_get(flags, "noaccurate_seek", NULL, NULL))
-        log_notice(log,
-                   "-noaccurate_seek does nothing: video that is decoded starts exactly at -ss.");
     TRY(timeline_open(&source->timeline, container, source->cut.start, error));
+    if (source->cut.start && flags_get(flags, "noaccurate_seek", NULL, NULL))
+        TRY(start_at_keyframe(source, error));
     return find_shift(source, error);
 }
 

@@ -59,7 +59,7 @@ static inline Cut track_cut(const Track *track)
                  FFMIN(track->before.end, track->after.end)};
 }
 
-/* Once it has its stream. Takes -bsf and -disposition. */
+/* Once it has its stream. Takes -bsf, -disposition and -streamid. */
 int track_begin(Track *track, FlnError *error);
 /* Once that stream is described, and before the header. */
 int track_ready(const Track *track, FlnError *error);

@@ -6,6 +6,7 @@
 #include <libavutil/avstring.h>
 
 #include "base/stream.h"
+#include "base/text.h"
 
 /* "default", "+forced-default" or "0". Without a sign in front it replaces the input's. */
 static int set_disposition(AVStream *stream, const char *given, FlnError *error)
@@ -33,8 +34,10 @@ static int set_disposition(AVStream *stream, const char *given, FlnError *error)
 int track_begin(Track *track, FlnError *error)
 {
     const char *disposition = track_flag(track, "disposition"), *filters = track_flag(track, "bsf");
+    const char *id = track_flag(track, "streamid");
     if (!(track->outlet = av_mallocz(sizeof *track->outlet)))
         return fail_memory(error);
+    TRY(id ? parse_int("-streamid", id, 0, INT_MAX, &track->out->id, error) : 0);
     TRY(disposition ? set_disposition(track->out, disposition, error) : 0);
     const int status =
         filters && track->in ? av_bsf_list_parse_str(filters, &track->outlet->bsf) : 0;

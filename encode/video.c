@@ -1,8 +1,11 @@
 #include "encode/video.h"
 
+#include <string.h>
+
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
+#include <libavutil/parseutils.h>
 
 #include "base/clock.h"
 #include "base/stream.h"
@@ -22,6 +25,18 @@ static void close_video(Track *track)
     passes_close(&encoder->passes);
 }
 
+/* FFmpeg's words for the input's and the filters' clocks ask for what is done anyway. */
+static int read_tick(VideoEncoder *encoder, FlnError *error)
+{
+    const char *text = track_flag(encoder->track, "enc_time_base");
+    if (!text || av_match_name(text, "0,demux,filter") || !strcmp(text, "-1"))
+        return 0;
+    return av_parse_ratio_quiet(&encoder->tick, text, INT_MAX) < 0 || encoder->tick.num <= 0 ||
+                   encoder->tick.den <= 0
+               ? fail_usage(error, "-enc_time_base takes a ratio such as 1/1000, not \"%s\".", text)
+               : 0;
+}
+
 int video_track_open(Track *track, FlnError *error)
 {
     VideoEncoder *encoder = track->state = track->video = av_malloc(sizeof *encoder);
@@ -36,6 +51,7 @@ int video_track_open(Track *track, FlnError *error)
         return fail_usage(
             error, "there is no pixel format \"%s\". \"ffmpeg -pix_fmts\" lists them.", pix_fmt);
     TRY(track_display_aspect(track, &encoder->display_aspect, error));
+    TRY(read_tick(encoder, error));
     TRY(track_frame_limit(track, &encoder->frame_limit, error));
     encoder->ends_output = encoder->frame_limit < INT64_MAX && !track->muxer->ends_with_frames;
     track->muxer->ends_with_frames |= encoder->ends_output;
@@ -133,8 +149,9 @@ static void choose_clock(const VideoEncoder *encoder, AVRational time_base)
 {
     AVCodecContext *codec = encoder->codec;
     codec->framerate = output_rate(encoder);
-    codec->time_base =
-        video_encoder_has_constant_rate(encoder) ? av_inv_q(codec->framerate) : time_base;
+    codec->time_base = video_encoder_has_constant_rate(encoder) ? av_inv_q(codec->framerate)
+                       : encoder->tick.num                      ? encoder->tick
+                                                                : time_base;
     if (codec->codec_id == AV_CODEC_ID_MPEG4 && codec->time_base.den > UINT16_MAX)
         codec->time_base = (AVRational){1, 60000};
 }
@@ -232,6 +249,8 @@ static int describe_track(VideoEncoder *encoder, AVFrame *frame, FlnError *error
     const VideoFormat *source = &encoder->source;
     choose_clock(encoder, frame->time_base);
     const AVRational rate = encoder->codec->framerate;
+    if (encoder->tick.num && av_cmp_q(encoder->tick, av_inv_q(rate)) > 0)
+        return fail_usage(error, "-enc_time_base is longer than a frame. -r drops frames.");
     timecode_read_frame(&encoder->timecode, frame, source->frame_rate);
     TRY(timecode_write(&encoder->timecode, track, encoder->codec, source->frame_rate, rate,
                        to_microseconds(frame->pts, frame->time_base), error));

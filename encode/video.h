@@ -16,6 +16,7 @@ struct VideoEncoder {
     AVPacket *packet;
     enum AVPixelFormat forced_pix_fmt;
     AVRational display_aspect; /* from -aspect, or 0 */
+    AVRational tick;           /* by -enc_time_base, or 0 */
     int64_t frame_limit;
     bool ends_output; /* at that limit */
     RateFitter fitter;

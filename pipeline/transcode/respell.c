@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <libavutil/avstring.h>
+#include <libavutil/parseutils.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -43,6 +44,32 @@ static int choose_device(Job *job, const char *text, FlnError *error)
     return parse_int("-init_hw_device", number, 0, 255, &job->settings.gpu.index, error);
 }
 
+static int respell_date(Job *job, Flag *flag, FlnError *error)
+{
+    int64_t microseconds;
+    char tag[64];
+    struct tm date;
+    if (av_parse_time(&microseconds, flag->value, 0) < 0 ||
+        !gmtime_r(&(time_t){microseconds / AV_TIME_BASE}, &date) ||
+        !strftime(tag, sizeof tag, "creation_time=%FT%TZ", &date))
+        return fail_usage(error, "-timestamp takes now, or a date such as %s; not \"%s\".",
+                          "2009-01-26T12:00:00", flag->value);
+    rename_flag(flag, "metadata", texts_keep(&job->texts, av_strdup(tag)));
+    return flag->value ? 0 : fail_memory(error);
+}
+
+/* TRACK:ID becomes a specifier and a value. */
+static int respell_id(Job *job, Flag *flag, FlnError *error)
+{
+    const size_t digits = strspn(flag->value, "0123456789");
+    if (!digits || flag->value[digits] != ':')
+        return fail_usage(error, "-streamid takes a track and its number, as in 0:256; not \"%s\".",
+                          flag->value);
+    flag->specifier = texts_keep(&job->texts, av_strndup(flag->value, digits));
+    flag->value += digits + 1;
+    return flag->specifier ? 0 : fail_memory(error);
+}
+
 static int respell_output(Job *job, Flag *flag, FlnError *error)
 {
     if (av_match_name(flag->name, "filter_script,filter_complex_script"))
@@ -53,6 +80,10 @@ static int respell_output(Job *job, Flag *flag, FlnError *error)
         return flags_add(&job->output_flags,
                          &(Flag){"fflags", "", "+bitexact", false, true, flag->file}, error);
     }
+    if (!strcmp(flag->name, "timestamp"))
+        return respell_date(job, flag, error);
+    if (!strcmp(flag->name, "streamid"))
+        return respell_id(job, flag, error);
     if (!strcmp(flag->name, "init_hw_device"))
         return choose_device(job, flag->value, error);
     if (!strcmp(flag->name, "sws_flags") && (flag->file == ALL_FILES || job->name_count == 1))

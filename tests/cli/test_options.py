@@ -23,6 +23,32 @@ class Times(MediaCase):
                 seen = self.play("out.mkv")
                 self.assert_near(seen.flashes + seen.beeps, [flash + moved] * 2, 0.021)
 
+    def test_an_inexact_seek_starts_at_a_keyframe(self):
+        for name in "in.mkv", "in.mp4", "in.ts":
+            self.marked(name, "-c:v libx264 -g 25 -sc_threshold 0 -c:a aac", at=2.2, seconds=4)
+            whole = self.play(name)
+            self.convert(f"-noaccurate_seek -ss 2.6 -to 3.6 -copyts -i {name} -c:v ffv1 -c:a flac "
+                         "out.mkv")
+            seen = self.play("out.mkv")
+            self.assertAlmostEqual(len(seen.frames), 40, delta=1, msg=name)
+            self.assert_near(seen.flashes + seen.beeps, whole.flashes * 2, 0.03)
+        for flag, frames, flash in ("", 50, 0.2), ("--like-ffmpeg", 35, None):
+            self.convert(f"{flag} -noaccurate_seek -ss 2.6 -i in.mp4 -c:v ffv1 -c:a flac out.mkv")
+            seen = self.play("out.mkv")
+            self.assertAlmostEqual(len(seen.frames), frames, delta=1, msg=flag)
+            self.assert_near(seen.flashes + seen.beeps, [flash] * 2 if flash else [], 0.03)
+        self.assertIn("the cut is exact",
+                      self.convert("-noaccurate_seek -ss 0.2 -i in.mkv out.mkv").text)
+
+    def test_the_encoders_tick(self):
+        self.clip("in.mkv")
+        self.convert("-i in.mkv -an -c:v libx264 -enc_time_base 1/90000 out.mp4")
+        self.assertEqual(self.probe("out.mp4")["streams"][0]["time_base"], "1/90000")
+        self.convert("-i in.mkv -enc_time_base -1 out.mp4")
+        for wrong, message in ("1/2", "longer than a frame"), ("soon", "takes a ratio"):
+            self.assertIn(message, self.framelane("-i", "in.mkv", "-enc_time_base", wrong, "no.mp4",
+                                                  status=2).text)
+
     def test_one_input_is_delayed(self):
         self.marked("in.mkv", "-c:v ffv1 -c:a flac")
         for offset in 0.5, -0.5:
@@ -119,6 +145,17 @@ class Tracks(MediaCase):
         self.convert("-i turned.mp4 -c:v ffv1 upright.mkv")
         self.convert("-i in.mkv -vf transpose=cclock -c:v ffv1 wanted.mkv")
         self.assertEqual(self.frame_hashes("upright.mkv"), self.frame_hashes("wanted.mkv"))
+
+    def test_a_date_and_tracks_numbers(self):
+        self.convert("-i in.mkv -timestamp 2009-01-26T12:00:00Z out.mov")
+        self.assertEqual(self.probe("out.mov")["format"]["tags"]["creation_time"],
+                         "2009-01-26T12:00:00.000000Z")
+        self.convert("-i in.mkv -streamid 1:600 -streamid 0:500 out.ts")
+        self.assertEqual([int(each["id"], 16) for each in self.probe("out.ts")["streams"]],
+                         [500, 600])
+        for option, wrong in ("-timestamp", "soon"), ("-streamid", "500"), ("-streamid", "0:x"):
+            self.assertIn(f"{option} takes",
+                          self.framelane("-i", "in.mkv", option, wrong, "no.ts", status=2).text)
 
     def test_bit_exact_files(self):
         for name in "ab":
