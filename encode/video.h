@@ -53,6 +53,8 @@ int video_track_open(Track *track, FlnError *error);
 bool video_encoder_has_constant_rate(const VideoEncoder *encoder);
 /* The format nearest to the chain's that it can take; a ChooseOutput. */
 int video_encoder_choose(void *encoder, VideoFormat *format, bool *on_gpu, FlnError *error);
+/* Of a sample, by -aspect. */
+AVRational video_encoder_aspect(const VideoEncoder *encoder, int width, int height);
 /* The frame's time_base must be set. Sets track->is_done when it wants no more. */
 int video_encoder_put(VideoEncoder *encoder, AVFrame *frame, FlnError *error);
 /* Drains the encoder. Once it has seen `stop`, it goes on for at most `grace_ns`. */
