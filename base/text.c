@@ -97,6 +97,14 @@ int parse_offset(const char *name, const char *text, int64_t *value, FlnError *e
     return 0;
 }
 
+int parse_ratio(const char *name, const char *text, const char *example, int max, AVRational *ratio,
+                FlnError *error)
+{
+    if (av_parse_ratio_quiet(ratio, text, max) < 0 || ratio->num <= 0 || ratio->den <= 0)
+        return fail_usage(error, "%s takes a ratio such as %s, not \"%s\".", name, example, text);
+    return 0;
+}
+
 int parse_rate(const char *text, AVRational *rate, FlnError *error)
 {
     if (av_parse_video_rate(rate, text) < 0)

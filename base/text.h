@@ -23,6 +23,9 @@ int parse_amount(const char *name, const char *text, int64_t min, int64_t max, i
 int parse_time(const char *name, const char *text, int64_t *value, FlnError *error);
 /* The same, which may be negative. */
 int parse_offset(const char *name, const char *text, int64_t *value, FlnError *error);
+/* A ratio above zero. A decimal becomes the nearest with terms up to `max`. */
+int parse_ratio(const char *name, const char *text, const char *example, int max, AVRational *ratio,
+                FlnError *error);
 /* Frames a second, for -r. */
 int parse_rate(const char *text, AVRational *rate, FlnError *error);
 /* WxH, or one of FFmpeg's names for a size. */

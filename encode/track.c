@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include <libavutil/intreadwrite.h>
-#include <libavutil/parseutils.h>
 
 #include "base/stream.h"
 #include "base/text.h"
@@ -72,10 +71,7 @@ int track_allocate_encoder(const Track *track, AVCodecContext **allocated, FlnEr
 int track_display_aspect(const Track *track, AVRational *aspect, FlnError *error)
 {
     const char *text = track_flag(track, "aspect");
-    if (text &&
-        (av_parse_ratio_quiet(aspect, text, 255) < 0 || aspect->num <= 0 || aspect->den <= 0))
-        return fail_usage(error, "-aspect takes a ratio such as 16:9, not \"%s\".", text);
-    return 0;
+    return text ? parse_ratio("-aspect", text, "16:9", 255, aspect, error) : 0;
 }
 
 int track_frame_limit(const Track *track, int64_t *limit, FlnError *error)

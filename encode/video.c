@@ -5,10 +5,10 @@
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
-#include <libavutil/parseutils.h>
 
 #include "base/clock.h"
 #include "base/stream.h"
+#include "base/text.h"
 #include "encode/fields.h"
 #include "encode/nvenc.h"
 
@@ -30,10 +30,7 @@ static int read_tick(VideoEncoder *encoder, FlnError *error)
     const char *text = track_flag(encoder->track, "enc_time_base");
     if (!text || av_match_name(text, "0,demux,filter") || !strcmp(text, "-1"))
         return 0;
-    return av_parse_ratio_quiet(&encoder->tick, text, INT_MAX) < 0 || encoder->tick.num <= 0 ||
-                   encoder->tick.den <= 0
-               ? fail_usage(error, "-enc_time_base takes a ratio such as 1/1000, not \"%s\".", text)
-               : 0;
+    return parse_ratio("-enc_time_base", text, "1/1000", INT_MAX, &encoder->tick, error);
 }
 
 int video_track_open(Track *track, FlnError *error)

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include <libavutil/parseutils.h>
-
 #include "base/compat.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -72,13 +70,9 @@ int chain_open(FlnChain **opened, const ChainConfig *config, FlnError *error)
     return status;
 }
 
-static int parse_ratio(const AVDictionaryEntry *option, AVRational *ratio, FlnError *error)
+static int read_ratio(const AVDictionaryEntry *option, AVRational *ratio, FlnError *error)
 {
-    if (av_parse_ratio_quiet(ratio, option->value, INT_MAX) < 0 || ratio->num <= 0 ||
-        ratio->den <= 0)
-        return fail_usage(error, "%s takes a ratio such as 1/25 or 30000/1001, not \"%s\".",
-                          option->key, option->value);
-    return 0;
+    return parse_ratio(option->key, option->value, "1/25 or 30000/1001", INT_MAX, ratio, error);
 }
 
 int chain_configure(ChainConfig *config, const AVDictionary *options, FlnError *error)
@@ -89,9 +83,9 @@ int chain_configure(ChainConfig *config, const AVDictionary *options, FlnError *
     for (const AVDictionaryEntry *option = NULL; (option = next_entry(options, option));) {
         int status;
         if (!strcmp(option->key, "time_base"))
-            status = parse_ratio(option, &config->time_base, error);
+            status = read_ratio(option, &config->time_base, error);
         else if (!strcmp(option->key, "frame_rate"))
-            status = parse_ratio(option, &config->frame_rate, error);
+            status = read_ratio(option, &config->frame_rate, error);
         else if (!strcmp(option->key, "duration"))
             status = parse_time(option->key, option->value, &duration, error);
         else

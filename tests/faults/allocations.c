@@ -30,8 +30,7 @@ static int drop_entry(const char *key, const char *value, int flags)
     return NO_MEMORY;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses)
- */
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 /* clang-format off */
 #define WRAP(name, Result, failure, parameters, ...) \
     Result __real_##name parameters; \
