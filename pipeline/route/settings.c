@@ -7,8 +7,9 @@
 
 #include "base/text.h"
 
-const char *const optimisation_names[] = {"fuse",  "resident", "pinned", "streams",
-                                          "graph", "batch",    "shared", NULL};
+/* By bit. */
+static const char *const optimisation_names[] = {"fuse",  "resident", "pinned", "streams",
+                                                 "graph", "batch",    "shared", NULL};
 const char *const gpu_api_names[] = {"auto", "cuda", "vulkan", NULL};
 
 Settings settings_default(void)

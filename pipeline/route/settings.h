@@ -20,8 +20,8 @@ typedef enum Optimisation {
 
 typedef enum GpuApi { GPU_API_AUTO, GPU_API_CUDA, GPU_API_VULKAN, GPU_APIS } GpuApi;
 
-/* Each ends with NULL. Optimisations are by bit. */
-extern const char *const optimisation_names[], *const gpu_api_names[];
+/* Ends with NULL. */
+extern const char *const gpu_api_names[];
 
 typedef struct GpuChoice {
     GpuApi api;

@@ -99,7 +99,7 @@ int gpu_open(Gpu **opened, GpuChoice choice, FlnError *error)
     return !choice.api && api == GPU_API_VULKAN ? fail_neither(status, error) : status;
 }
 
-Gpu *gpu_retain(Gpu *gpu)
+static Gpu *gpu_retain(Gpu *gpu)
 {
     gpu->references++;
     return gpu;

@@ -34,7 +34,6 @@ int gpu_list(GpuApi api, GpuInfo infos[MAX_GPUS], FlnError *error);
 bool gpu_fingerprint(GpuApi api, char *text, size_t size);
 
 int gpu_open(Gpu **gpu, GpuChoice choice, FlnError *error);
-Gpu *gpu_retain(Gpu *gpu);
 void gpu_release(Gpu **gpu);
 
 /* These enter the device themselves, and so does releasing the memory. */
