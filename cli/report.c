@@ -1,11 +1,9 @@
-#include "study/report.h"
-
-#include <libavutil/avstring.h>
 
 #include "base/file.h"
 #include "cli/commands.h"
 #include "study/experiment.h"
 #include "study/machines.h"
+#include "study/report_folder.h"
 #include "study/results.h"
 
 static int add_file(Job *job, const char *folder, const char *name, FlnError *error)

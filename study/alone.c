@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "study/row.h"
+
 enum { FULL_ROUNDS = 9, LEAST_ROUNDS = 6, MAX_FRAME_LOOPS = 24 };
 /* Seconds for one entry. */
 static const double FULL_TIME = 0.15, QUICK_TIME = 0.05;

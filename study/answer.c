@@ -10,27 +10,42 @@ static Contrast cpu_against(const Page *page, const char *panel, int format, con
                        find_reading(rows, panel, label, series, "ms"));
 }
 
+/* The report of 2009 was of a slight lead, so a lead counts even within the margin. */
+static Standing winner_of(Contrast contrast)
+{
+    return contrast.standing != STANDING_EQUAL ? contrast.standing
+           : contrast.speed.low > 1            ? STANDING_FASTER
+           : contrast.speed.high < 1           ? STANDING_SLOWER
+                                               : STANDING_EQUAL;
+}
+
+static const char *outcome_at(const Page *page, const char *panel, int format)
+{
+    static const char *const outcomes[][2] = {
+        [STANDING_UNMEASURED] = {"the two were not measured"},
+        [STANDING_FASTER] = {"the quad-core wins", "the quad-core is just ahead"},
+        [STANDING_SLOWER] = {"the GPU wins", "the GPU is just ahead"},
+        [STANDING_EQUAL] = {NULL, "the two are equal"},
+        [STANDING_UNDECIDED] = {"the runs do not show a winner"},
+    };
+    const Contrast contrast = cpu_against(page, panel, format, NAIVE_GPU);
+    return outcomes[winner_of(contrast)][contrast.standing == STANDING_EQUAL];
+}
+
 /* One sentence on the quad-core against the naive program, at both sizes. */
 static void write_outcome(Page *page, const char *panel, const char *scope)
 {
-    static const char *const outcomes[] = {
-        [STANDING_UNMEASURED] = "the two were not measured",
-        [STANDING_FASTER] = "the quad-core wins",
-        [STANDING_SLOWER] = "the GPU wins",
-        [STANDING_EQUAL] = "the two are equal",
-        [STANDING_UNDECIDED] = "the runs do not show a winner",
-    };
-    const Standing small = cpu_against(page, panel, FORMAT_SD, NAIVE_GPU).standing,
-                   large = cpu_against(page, panel, FORMAT_HD, NAIVE_GPU).standing;
-    page_text(page, small == large ? "%s, %s." : "%s, %s at 480i, and %s at 1080i.", scope,
-              outcomes[small], outcomes[large]);
+    const char *small = outcome_at(page, panel, FORMAT_SD),
+               *large = outcome_at(page, panel, FORMAT_HD);
+    page_text(page, small == large ? "%s, %s." : "%s, %s at 480i, and %s at 1080i.", scope, small,
+              large);
 }
 
 static const char *verdict_on_2009(const Page *page)
 {
     int counts[STANDING_UNDECIDED + 1] = {0};
     for (int format = 0; format < FORMAT_COUNT; format++)
-        counts[cpu_against(page, "transcode", format, NAIVE_GPU).standing]++;
+        counts[winner_of(cpu_against(page, "transcode", format, NAIVE_GPU))]++;
     return counts[STANDING_UNMEASURED] == FORMAT_COUNT ? "The 2009 finding was not measured here."
            : counts[STANDING_FASTER] == FORMAT_COUNT   ? "Reproduced."
            : counts[STANDING_FASTER]                   ? "Reproduced at one size."
@@ -71,7 +86,8 @@ static void write_ratios(Page *page)
     page_element(
         page, "p class=\"note\"",
         "In brackets is a 95%% interval. Speeds are equal if all of it lies within %s of 1, and "
-        "undecided if it holds 1 and reaches further.",
+        "undecided if it holds 1 and reaches further. One of two equal speeds is just ahead if the "
+        "interval leaves 1 out; that is enough to reproduce a slight lead.",
         PERCENT(EQUAL_MARGIN));
 }
 

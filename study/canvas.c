@@ -150,30 +150,40 @@ void canvas_end(Page *page, const Chart *chart)
     page_markup(page, "</svg>%s\n", chart->stands_alone ? "" : "</figure>");
 }
 
-void canvas_winner(Page *page, const Contrast *contrast, double x, double y, double width,
-                   double height)
+/* How many times as fast the winner is; 1 if there is none. */
+static double lead_of(const Contrast *contrast)
 {
-    const bool has_gpu_won = contrast->standing == STANDING_FASTER,
-               has_winner = has_gpu_won || contrast->standing == STANDING_SLOWER;
-    const double ratio = has_gpu_won  ? contrast->speed.median
-                         : has_winner ? 1 / contrast->speed.median
-                                      : 1;
-    char text[48];
-    (void)snprintf(text, sizeof text, "%s %.*f×", has_gpu_won ? "GPU" : "CPU", ratio < 9.95, ratio);
+    return contrast->standing == STANDING_FASTER   ? contrast->speed.median
+           : contrast->standing == STANDING_SLOWER ? 1 / contrast->speed.median
+                                                   : 1;
+}
+
+void canvas_winner_cell(Page *page, const Contrast *contrast, double x, double y, double width,
+                        double height)
+{
     page_markup(page,
                 "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"var(--c%d)\" "
                 "opacity=\"%.2f\"/>",
                 x + 1, y + 1, width - 2, height - 2,
-                has_gpu_won  ? VARIANT_TUNED_GPU
-                : has_winner ? VARIANT_QUAD_CORE
-                             : VARIANT_PLAIN_C,
-                fmin(0.14 + 0.1 * log(ratio), 0.5));
-    /* High in a tall cell, clear of a line through its middle. */
-    canvas_label(page, x + width / 2, y + fmin(0.6 * height + 2, 15), "middle", "small",
-                 has_winner                             ? text
-                 : contrast->standing == STANDING_EQUAL ? "equal"
-                 : contrast->standing                   ? "undecided"
-                                                        : "no data");
+                contrast->standing == STANDING_FASTER   ? VARIANT_TUNED_GPU
+                : contrast->standing == STANDING_SLOWER ? VARIANT_QUAD_CORE
+                                                        : VARIANT_PLAIN_C,
+                fmin(0.14 + 0.1 * log(lead_of(contrast)), 0.5));
+}
+
+void canvas_winner_label(Page *page, const Contrast *contrast, double x, double y,
+                         const char *style)
+{
+    static const char *const words[] = {[STANDING_UNMEASURED] = "no data",
+                                        [STANDING_FASTER] = "GPU",
+                                        [STANDING_SLOWER] = "CPU",
+                                        [STANDING_EQUAL] = "equal",
+                                        [STANDING_UNDECIDED] = "undecided"};
+    const double lead = lead_of(contrast);
+    char text[48];
+    (void)snprintf(text, sizeof text, lead > 1 ? "%s %.*f×" : "%s", words[contrast->standing],
+                   lead < 9.95, lead);
+    canvas_label(page, x, y, "middle", style, text);
 }
 
 void canvas_label(Page *page, double x, double y, const char *anchor, const char *style,

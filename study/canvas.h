@@ -49,9 +49,11 @@ int series_colour(const char *series, int index);
 
 void canvas_begin(Page *page, const Chart *chart, double height);
 void canvas_end(Page *page, const Chart *chart);
-/* A cell of a map, for the GPU against the CPU. */
-void canvas_winner(Page *page, const Contrast *contrast, double x, double y, double width,
-                   double height);
+/* A cell of a map and its words, for the GPU against the CPU. */
+void canvas_winner_cell(Page *page, const Contrast *contrast, double x, double y, double width,
+                        double height);
+void canvas_winner_label(Page *page, const Contrast *contrast, double x, double y,
+                         const char *style);
 /* `anchor` is start, middle or end. */
 void canvas_label(Page *page, double x, double y, const char *anchor, const char *style,
                   const char *text);

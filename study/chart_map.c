@@ -52,7 +52,8 @@ static void draw_cell(Page *page, const Map *map, const Cell *cell, double botto
     const double x = NAMES + width * cell->column, y = bottom - LINE * (cell->line + 1);
     const char *label = json_text_at(cell->gpu.row, "label"), *at = strstr(label, separator);
     const Contrast contrast = contrast_of(cell->gpu, cell->cpu);
-    canvas_winner(page, &contrast, x, y, width, LINE);
+    canvas_winner_cell(page, &contrast, x, y, width, LINE);
+    canvas_winner_label(page, &contrast, x + width / 2, y + LINE / 2.0 + 4, "small");
     if (cell->column == 0) {
         char work[96];
         (void)snprintf(work, sizeof work, "%.*s", at ? (int)(at - label) : 0, label);

@@ -76,6 +76,18 @@ static void draw_machines(Page *page, bool is_pinned)
     }
 }
 
+/* High in its cell, unless a machine's mark is there. */
+static void draw_figure(Page *page, const Contrast *contrast, int row, int column, bool is_pinned)
+{
+    double offset = -9;
+    for (const Landmark *mark = landmarks; mark < landmarks + LANDMARK_COUNT; mark++) {
+        const double above = row_of_rate(mark->gigabytes[is_pinned]) - row;
+        if (above > 0 && above < 0.55 && fabs(column_of_delay(mark->delay_us) - column) < 0.5)
+            offset = 17;
+    }
+    canvas_winner_label(page, contrast, x_at(column), y_at(row) + offset, "small halo");
+}
+
 void chart_when(Page *page, Chart chart, const char *series)
 {
     const Reading cpu = when_rival(chart.rows);
@@ -96,12 +108,17 @@ void chart_when(Page *page, Chart chart, const char *series)
     canvas_begin(page, &chart, BOTTOM + 40);
     for (int i = 0; i < RATE_COUNT * DELAY_COUNT; i++) {
         const int row = i / DELAY_COUNT, column = i % DELAY_COUNT;
-        canvas_winner(page, &contrasts[row][column], x_at(column - 0.5), y_at(row + 0.5), COLUMN,
-                      LINE);
+        canvas_winner_cell(page, &contrasts[row][column], x_at(column - 0.5), y_at(row + 0.5),
+                           COLUMN, LINE);
     }
     draw_line(page, measured, "level");
     draw_line(page, modelled, "level model");
     draw_axes(page);
-    draw_machines(page, strcmp(series, NAIVE_GPU) != 0);
+    const bool is_pinned = strcmp(series, NAIVE_GPU) != 0;
+    for (int i = 0; i < RATE_COUNT * DELAY_COUNT; i++) {
+        const int row = i / DELAY_COUNT, column = i % DELAY_COUNT;
+        draw_figure(page, &contrasts[row][column], row, column, is_pinned);
+    }
+    draw_machines(page, is_pinned);
     canvas_end(page, &chart);
 }

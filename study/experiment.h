@@ -25,11 +25,3 @@ extern const Experiment finding_experiment, causes_experiment, when_experiment, 
 #define MS_A_FRAME            "milliseconds a frame (logarithmic)"
 /* The label of the per-pixel stage among `motion`'s searches. */
 #define NO_SEARCH "none"
-
-/* Pegasys's rungs: a label, our chain, and their CUDA speed over CPU speed. */
-typedef struct Rung {
-    const char *label, *chain, *published;
-} Rung;
-
-enum { RUNG_COUNT = 6 };
-extern const Rung rungs[RUNG_COUNT];

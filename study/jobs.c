@@ -6,6 +6,7 @@
 #include "pipeline/transcode/command_line.h"
 #include "pipeline/transcode/transcode.h"
 #include "study/clip.h"
+#include "study/row.h"
 
 int timed_transcode(Lab *lab, const LabEntry *entry, const char *clip, double *seconds,
                     FlnError *error)

@@ -6,6 +6,7 @@
 #include "pipeline/plan/model.h"
 #include "pipeline/route/placement.h"
 #include "study/experiment.h"
+#include "study/rungs.h"
 
 EMBED_FILE(char, profile_2009, "samples/profiles/2009-quad-core-gtx260.json");
 

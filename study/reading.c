@@ -80,6 +80,17 @@ Contrast contrast_of(Reading a, Reading b)
     return (Contrast){standing, speed, ratios.count};
 }
 
+bool is_measured_to_the_end(const json_t *rows, const char *panel, const char *series,
+                            const char *rival)
+{
+    size_t index;
+    const json_t *row, *last = NULL;
+    json_array_foreach(rows, index, row)
+        last = row_matches(row, panel, NULL, series) ? row : last;
+    return reading_of(last, "ms").row &&
+           find_reading(rows, panel, json_text_at(last, "label"), rival, "ms").row;
+}
+
 const json_t *find_crossing(const json_t *rows, const char *panel, const char *series,
                             const char *rival, Standing standing)
 {

@@ -45,6 +45,9 @@ static inline Standing standing_of(Reading a, Reading b)
     return contrast_of(a, b).standing;
 }
 
+/* Whether the last row of `series` in a panel can be compared with its rival's. */
+bool is_measured_to_the_end(const json_t *rows, const char *panel, const char *series,
+                            const char *rival);
 /* Along a panel's rows: the first of `series` from which it stands so against `rival` to the end.
  * NULL if there is none. */
 const json_t *find_crossing(const json_t *rows, const char *panel, const char *series,

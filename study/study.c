@@ -11,7 +11,7 @@
 #include "study/ceilings.h"
 #include "study/cores.h"
 #include "study/modelled.h"
-#include "study/report.h"
+#include "study/report_folder.h"
 #include "study/results.h"
 
 typedef struct Study {

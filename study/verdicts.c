@@ -1,7 +1,5 @@
 #include "study/verdicts.h"
 
-#include <string.h>
-
 #include "study/experiment.h"
 #include "study/shares.h"
 
@@ -36,7 +34,9 @@ static bool has_loss(Page *page, const Loss *loss, bool has_evidence)
     return is_measured && standing == STANDING_FASTER;
 }
 
-static void write_share(Page *page, const Loss *loss, Cost cost)
+/* A share does not say whether the cost decides, so the naive program also runs as `changed`. */
+static void write_share(Page *page, const Loss *loss, Cost cost, const char *changed,
+                        const char *condition)
 {
     static const char *const verdicts[3][3] = {
         {"not a cause", "at most a minor cause", "undecided"},
@@ -44,44 +44,23 @@ static void write_share(Page *page, const Loss *loss, Cost cost)
         {NULL, NULL, "a main cause"}};
     const Estimate share = loss->shares[cost];
     if (has_loss(page, loss, loss->rounds))
-        page_markup(page, "<b>%s</b>, with %s.", verdicts[grade(share.low)][grade(share.high)],
-                    SHARE(share));
-}
-
-/* For a cause that is some unknown part of a share. */
-static void write_bound(Page *page, const Loss *loss, double most, bool has_evidence)
-{
-    static const char *const verdicts[] = {"not a cause", "at most a minor cause", "undecided"};
-    if (has_loss(page, loss, has_evidence))
-        page_markup(page, "<b>%s</b>, with at most %s.", verdicts[grade(most)], PERCENT(most));
+        page_markup(page, "<b>%s</b>, with %s. %s, the naive program %s the quad-core.",
+                    verdicts[grade(share.low)][grade(share.high)], SHARE(share), condition,
+                    RELATION(time_of(loss, changed), loss->cpu));
 }
 
 static void judge_calls(Page *page, const Loss *loss)
 {
-    write_share(page, loss, COST_CALLS);
+    write_share(page, loss, COST_CALLS, CALLS_ALONE, "With its calls alone");
 }
 
-static void judge_gpu_memory(Page *page, const Loss *loss)
+/* For a cause that is some unknown part of the kernels' time. */
+static void judge_within_kernels(Page *page, const Loss *loss)
 {
-    write_bound(page, loss, loss->shares[COST_KERNELS].high, loss->rounds);
-}
-
-static void judge_recursions(Page *page, const Loss *loss)
-{
-    double recursive = 0, all = 0;
-    size_t index;
-    const json_t *stage;
-    json_array_foreach(json_object_get(loss->naive.row, "stages"), index, stage) {
-        const double seconds = av_clipd(json_number_at(stage, "seconds"), 0, 1e9);
-        all += seconds;
-        recursive += strcmp(json_text_at(stage, "name"), "hqdn3d") != 0 ? 0 : seconds;
-    }
-    /* Each stage's time has the cost of its calls in it, so this errs on the high side. */
-    write_bound(page, loss,
-                loss->naive.row ? FFMIN(1e3 * recursive / loss->naive.ms.median,
-                                        loss->shares[COST_KERNELS].high)
-                                : 0,
-                loss->rounds && all > 0);
+    static const char *const verdicts[] = {"not a cause", "at most a minor cause", "undecided"};
+    const double most = loss->shares[COST_KERNELS].high;
+    if (has_loss(page, loss, loss->rounds))
+        page_markup(page, "<b>%s</b>, with at most %s.", verdicts[grade(most)], PERCENT(most));
 }
 
 /* If the quad-core still wins when `changed` replaces one side, what was changed is no cause. */
@@ -104,7 +83,7 @@ static void judge_caches(Page *page, const Loss *loss)
 
 static void judge_bytes(Page *page, const Loss *loss)
 {
-    write_share(page, loss, COST_BYTES);
+    write_share(page, loss, COST_BYTES, NO_BYTES, "With no bytes to move");
 }
 
 static void judge_tuning(Page *page, const Loss *loss)
@@ -141,11 +120,12 @@ static const struct {
     {"Many calls, each with a large fixed cost",
      "The time that is left with no bytes to move and empty kernels.", judge_calls},
     {"The GPU's own memory stalls it", "It can cost no more than the kernels do in all.",
-     judge_gpu_memory},
+     judge_within_kernels},
     {"Stages that search a wide area do not suit the GPU",
      "Our motion search is widened, at 720x480."},
     {"Threads that wait on each other lose their parallelism",
-     "It can cost no more than the kernels of hqdn3d, the one recursive stage.", judge_recursions},
+     "Only hqdn3d is recursive, and it too can cost no more than the kernels do in all.",
+     judge_within_kernels},
     {"The CPU's caches suit this work",
      "The quad-core is made to pass whole frames through memory at every stage.", judge_caches},
     {"Time goes outside the arithmetic", "The time that goes when the copies move no bytes.",

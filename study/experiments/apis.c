@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pipeline/engine/gpu/ceilings.h"
+#include "study/row.h"
 
 static const Variant apis[] = {{"CUDA", DEVICE_GPU, .api = GPU_API_CUDA},
                                {"Vulkan", DEVICE_GPU, .api = GPU_API_VULKAN}};
@@ -123,7 +124,8 @@ static void describe(Page *page, const json_t *rows)
         page, "p",
         "A blog of the time found one GPU program tens of times as fast under one graphics "
         "API as under another. Here the same kernels give the same bytes through both APIs. "
-        "Only CUDA's use the tensor cores, in the two restoration stages.");
+        "Only CUDA's use the tensor cores, in the two restoration stages. Kernels are timed by "
+        "events in a sample of the batches, so they can come out above the whole frame.");
     write_table(page, rows, "calls", "ms", "One call");
     write_table(page, rows, "stages", "kernels", "A frame's kernels");
     write_table(page, rows, "stages", "ms", "A frame, host to host");

@@ -8,8 +8,10 @@ static const double TURN_WEIGHT = 25;
 
 static int add_idle(Lab *lab, FlnError *error)
 {
+    const unsigned microseconds = lab->is_quick ? 300000 : 1500000;
+    av_usleep(microseconds); /* for the draw of the last turn to fall off */
     const Counters start = meters_read(&lab->meters);
-    av_usleep(lab->is_quick ? 300000 : 1500000);
+    av_usleep(microseconds);
     const Draw idle = meters_since(&lab->meters, &start);
     size_t index;
     json_t *row;

@@ -4,17 +4,7 @@
 #include <libavutil/avstring.h>
 #include <libavutil/eval.h>
 
-#define RESIZE ",scale=iw*2/3:-2"
-#define COLOUR ",eq=contrast=1.1:saturation=1.2"
-
-const Rung rungs[RUNG_COUNT] = {
-    {"deint., resize", "bwdif=0" RESIZE, "0.53"},
-    {"+ denoise", "bwdif=0,hqdn3d" RESIZE, "0.83"},
-    {"+ sharpen", "bwdif=0,hqdn3d,unsharp" RESIZE, "2.11"},
-    {"+ smart sharpen", "bwdif=0,hqdn3d,unsharp,cas" RESIZE, "4.43"},
-    {"+ colour", "bwdif=0,hqdn3d,unsharp,cas" COLOUR RESIZE, "unknown; at best 4.46"},
-    {"+ nlmeans", "bwdif=0,hqdn3d,nlmeans=s=6,unsharp,cas" COLOUR RESIZE, "none"},
-};
+#include "study/rungs.h"
 
 static int run(Lab *lab, FlnError *error)
 {
@@ -34,7 +24,7 @@ static void write_crossing(Page *page, const json_t *rows, const char *series)
     if (crossing)
         page_text(page, "The %s is ahead from \"%s\" on. ", series,
                   json_text_at(crossing, "label"));
-    else if (find_reading(rows, "ladder", NULL, series, "ms").row)
+    else if (is_measured_to_the_end(rows, "ladder", series, QUAD_CORE))
         page_text(page, "The %s is not ahead at the end. ", series);
 }
 

@@ -30,7 +30,7 @@ static void write_size(Page *page, const json_t *rows, const char *series)
 {
     const json_t *crossing = find_crossing(rows, "size", series, QUAD_CORE, STANDING_FASTER);
     const Reading smallest = find_reading(rows, "size", "64x64", series, "ms");
-    if (!smallest.row)
+    if (!smallest.row || !is_measured_to_the_end(rows, "size", series, QUAD_CORE))
         return;
     page_text(page, "At 64x64 the quad-core %s the %s, which ",
               RELATION(find_reading(rows, "size", "64x64", QUAD_CORE, "ms"), smallest), series);
@@ -43,7 +43,7 @@ static void write_cuts(Page *page, const json_t *rows, const char *series, const
     const Reading one = find_reading(rows, "cuts", "1", series, "ms"),
                   many = find_reading(rows, "cuts", "256", series, "ms");
     const json_t *crossing = find_crossing(rows, "cuts", series, QUAD_CORE, STANDING_SLOWER);
-    if (!one.row || !many.row)
+    if (!one.row || !many.row || !is_measured_to_the_end(rows, "cuts", series, QUAD_CORE))
         return;
     page_text(page, "%s, each further launch costs %s µs a frame, and the quad-core ", subject,
               FIGURE(FFMAX(many.ms.median - one.ms.median, 0) * 1e3 / 255));

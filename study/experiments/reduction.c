@@ -47,10 +47,17 @@ static void write_fastest(Page *page, const json_t *rows, const char *label, int
     }
     char text[32] = "";
     int ties = 0;
-    for (int size = 0; best.row && size < BLOCK_SIZES; size++)
-        if (standing_of(kernel_time(rows, label, method, size), best) >= STANDING_EQUAL)
+    bool is_undecided = false;
+    for (int size = 0; best.row && size < BLOCK_SIZES; size++) {
+        const Standing standing = standing_of(kernel_time(rows, label, method, size), best);
+        if (standing >= STANDING_EQUAL)
             av_strlcatf(text, sizeof text, "%s%d", ties++ ? " or " : "", blocks[size]);
-    page_element(page, "td", "%s", !ties ? "not measured" : ties == BLOCK_SIZES ? "any" : text);
+        is_undecided |= standing == STANDING_UNDECIDED;
+    }
+    page_element(page, "td", "%s%s", ties ? text : "not measured",
+                 ties < 2       ? ""
+                 : is_undecided ? ", undecided"
+                                : ", equal");
 }
 
 static void describe(Page *page, const json_t *rows)

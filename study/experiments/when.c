@@ -82,7 +82,9 @@ static int run(Lab *lab, FlnError *error)
         when_label(i / DELAY_COUNT, i % DELAY_COUNT, entry.label);
         lab_add(lab, &entry, variants, COUNT_OF(variants));
     }
-    TRY(lab_run(lab, 1.3, error));
+    /* Every cell is judged against the one quad-core, which idles while they run, and a short turn
+     * would time it as it wakes. */
+    TRY(lab_run(lab, 5, error));
     return annotate(lab, error);
 }
 

@@ -15,9 +15,9 @@ SAVED = ROOT / "docs/study"
 CPU, NAIVE, TUNED = "quad-core", "naive GPU", "tuned GPU"
 
 
-def set_rounds(row, rounds):
-    row.update(ms=statistics.median(rounds), ms_low=min(rounds), ms_high=max(rounds),
-               ms_rounds=rounds, runs=len(rounds))
+def set_rounds(row, rounds, key="ms"):
+    row.update({key: statistics.median(rounds), f"{key}_low": min(rounds),
+                f"{key}_high": max(rounds), f"{key}_rounds": rounds, "runs": len(rounds)})
 
 
 class Reports(Case):
@@ -74,7 +74,9 @@ class Reports(Case):
         for whole, chain, headline, in_whole, in_chain in [
             (3, 1 / 3, "Reproduced.", "the quad-core wins", "the GPU wins"),
             (1 / 3, 3, "Not reproduced on this machine.", "the GPU wins", "the quad-core wins"),
-            (1.03, 3, "Not reproduced on this machine.", "the two are equal", "the quad-core wins"),
+            (1.03, 0.97, "Reproduced.", "the quad-core is just ahead", "the GPU is just ahead"),
+            ([0.99, 1.03] * 3, 3, "Not reproduced on this machine.", "the two are equal",
+             "the quad-core wins"),
             ([0.6, 1.6] * 3, 1, "Undecided on this machine.", "the runs do not show a winner",
              "the two are equal"),
         ]:
@@ -98,10 +100,13 @@ class Reports(Case):
     def test_shares_follow_the_split(self):
         self.set_times("causes", {CPU: 1, "quad-core, unfused": 2, NAIVE: 10, TUNED: 0.1,
                                   "naive, no bytes": 9.9, "naive, calls alone": 9}, panel="split")
-        for number, words in [(1, "a main cause, with 90% (90% to 90%)"),
+        for number, words in [(1, "a main cause, with 90% (90% to 90%). With its calls alone, the "
+                                  "naive program takes 9 times as long"),
                               (2, "at most a minor cause, with at most 9%"),
+                              (4, "at most a minor cause, with at most 9%"),
                               (5, "not what decides: the quad-core is 5 times as fast"),
-                              (6, "not a cause, with 1% (1% to 1%)"),
+                              (6, "not a cause, with 1% (1% to 1%). With no bytes to move, the "
+                                  "naive program takes 9.9 times as long"),
                               (7, "enough to decide it: the quad-core takes 10 times as long")]:
             self.assertEqual(self.verdict(number).count(words), 2, self.verdict(number))
         self.set_times("causes", {"quad-core, unfused": 20, TUNED: 5}, panel="split")
@@ -139,18 +144,42 @@ class Reports(Case):
         self.assertEqual((len(set(re.findall(r"[ML]([\d.]+)", tuned))), naive), (1, ""))
 
     def test_what_is_missing_is_never_zero(self):
-        for key in ("stages", "registers", "gpu_joules", "predicted_ms", "ms_rounds", "ms"):
+        for key in ("registers", "gpu_joules", "predicted_ms", "ms_rounds", "ms"):
             for experiment in self.results["experiments"]:
                 for row in experiment["rows"]:
                     row.pop(key, None)
             words = self.draw()
             self.assertNotRegex(words, r"with (at most )?0%|<td>0</td>", key)
-            if key == "stages":
+            if key == "ms_rounds":
                 self.assertEqual(self.verdict(4).count("not measured"), 2)
             if key == "predicted_ms":
                 self.assertNotIn("names the winner", words)
         self.assertIn("The 2009 finding was not measured here.", words)
         self.assertNotRegex(words, "quad-core wins[.,]|GPU wins|is enough|main cause, with|%\\)")
+
+    def test_no_race_is_lost_to_a_rival_that_did_not_run(self):
+        endings = "has not won by the largest|does not win even at|is not ahead at the end"
+        self.set_times("launch", {CPU: 1, NAIVE: 2}, panel="size")
+        self.set_times("launch", {CPU: 2, TUNED: 1}, panel="cuts")
+        self.set_times("ladder", {CPU: 1, NAIVE: 2})
+        self.assertEqual(len(set(re.findall(endings, self.draw()))), 3)
+        for row in self.rows("launch", series=CPU) + self.rows("ladder", series=CPU):
+            del row["ms"]
+        self.assertNotRegex(self.draw(), endings)
+
+    def test_a_break_even_needs_a_saving_in_the_rounds(self):
+        self.set_times("startup", {CPU: 100, TUNED: 300}, label="4")
+        self.set_times("startup", {CPU: 1000, TUNED: 1000}, label="384")
+        self.assertIn("break-even at 384 frames", self.draw())
+        self.set_times("startup", {TUNED: [1100, 1190, 1300] * 2}, label="384")
+        self.assertIn("The runs do not show that a longer clip would repay that.", self.draw())
+
+    def test_equal_blocks_are_told_from_undecided_ones(self):
+        for rounds, words in [([1.0] * 6, "128 or 256 or 512, equal"),
+                              ([0.5, 2.0] * 3, "128 or 256 or 512, undecided")]:
+            for row in self.rows("reduction", label="2^26", device="gpu"):
+                set_rounds(row, rounds if "512" in row["series"] else [1.0] * 6, "kernels")
+            self.assertIn(f"2^26 {words} {words}", self.draw())
 
     def test_one_missing_combination_leaves_no_shares_at_that_size(self):
         self.set_combinations()
