@@ -1,5 +1,6 @@
 /* --place auto on a running chain. Whichever placement wins, the frames are the same, and the next
- * job knows the winner. Nothing here depends on how fast either is. */
+ * job knows the winner. Nothing here depends on how fast either is, but that the stand-in driver
+ * is hopeless at heavy stages. */
 #include "tests/support.h"
 
 #include <stdlib.h>
@@ -15,10 +16,9 @@
 #include "pipeline/chain.h"
 #include "pipeline/plan/cache.h"
 
-#define CHAIN "bwdif=1,hqdn3d,fps=30,unsharp"
-
 enum { PATIENCE = 240 }; /* seconds, before a chain that decides nothing fails the test */
 
+static const char *chain_text = "bwdif=1,hqdn3d,fps=30,unsharp";
 static Clip in;
 static char folder[PATH_MAX];
 
@@ -44,6 +44,7 @@ static int set_up(void **state)
 
 typedef struct Result {
     int frames;
+    int first_trial; /* its frames */
     uint32_t sum;
     char placement[8], reason[256], first_switch[64];
 } Result;
@@ -57,6 +58,8 @@ static void describe(FlnChain *chain, Result *result)
     av_strlcpy(result->first_switch,
                json_text_at(json_array_get(chain_switches(chain), 0), "reason"),
                sizeof result->first_switch);
+    result->first_trial = (int)(json_number_at(json_array_get(chain_switches(chain), 1), "frame") -
+                                json_number_at(json_array_get(chain_switches(chain), 0), "frame"));
     json_decref(plan);
 }
 
@@ -81,7 +84,8 @@ static void feed(FlnChain *chain, bool is_end, Result *result)
 /* For this many frames, or with none until the plan's reason has these words. */
 static Result run(const char *place, int frames, const char *words)
 {
-    ChainConfig config = {CHAIN, settings_default(), .time_base = {1, 25}, .frame_rate = {25, 1}};
+    ChainConfig config = {chain_text, settings_default(), .time_base = {1, 25},
+                          .frame_rate = {25, 1}};
     av_strlcpy(config.settings.place, place, sizeof config.settings.place);
     FlnChain *chain;
     FlnError error;
@@ -144,11 +148,25 @@ static void a_damaged_memory_costs_only_the_trial(void **state)
     assert_string_equal(run("auto", 0, "taking turns").first_switch, "a trial");
 }
 
+static void a_hopeless_gpu_gets_only_its_probes(void **state)
+{
+    (void)state;
+    GpuInfo gpus[MAX_GPUS];
+    FlnError error;
+    if (gpu_list(GPU_API_CUDA, gpus, &error) < 1 || !strstr(gpus[0].name, "stand-in"))
+        skip();
+    chain_text = "mcdeinterlace=quality=fast,hqdn3d,nlmeans";
+    const Result tried = run("auto", 0, "own frames");
+    assert_int_equal(tried.first_trial, 6);
+    assert_int_equal(tried.sum, run("cpu", tried.frames, NULL).sum);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trial_changes_no_frame_and_is_remembered_for_a_while),
-        cmocka_unit_test(a_damaged_memory_costs_only_the_trial)};
+        cmocka_unit_test(a_damaged_memory_costs_only_the_trial),
+        cmocka_unit_test(a_hopeless_gpu_gets_only_its_probes)};
     if (!have_gpu())
         return SKIPPED;
     const int failures = cmocka_run_group_tests(tests, set_up, NULL);

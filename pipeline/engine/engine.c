@@ -169,6 +169,11 @@ int engine_pause(Engine *engine, FlnError *error)
     return start_emptying(engine, 0, error);
 }
 
+void engine_unpause(Engine *engine)
+{
+    engine->is_paused = false;
+}
+
 int engine_switch(Engine *engine, Layout **layout, FlnError *error)
 {
     Layout *old = engine->layout;

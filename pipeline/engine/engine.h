@@ -28,7 +28,9 @@ int engine_prepare(Engine *engine, const Placement *placement, Gpu *gpu, bool re
 /* From here on there is no room, and engine_take() gives all that needs no more input before it
  * says AVERROR(EAGAIN). Unlike the end of the stream, this changes no frame. */
 int engine_pause(Engine *engine, FlnError *error);
-/* After that: goes on in `layout`, which it exchanges for the one that ran. */
+/* After that: goes on as it was. */
+void engine_unpause(Engine *engine);
+/* Or goes on in `layout`, which it exchanges for the one that ran. */
 int engine_switch(Engine *engine, Layout **layout, FlnError *error);
 const Route *engine_route(const Engine *engine);
 const Placement *engine_placement(const Engine *engine);

@@ -96,6 +96,11 @@ void contest_begin(Contest *contest, int challenger, double before)
     contest->scores[HOLDER] = contest->scores[CHALLENGER] = (Score){0};
 }
 
+bool contest_has_begun(const Contest *contest)
+{
+    return contest->scores[CHALLENGER].turns;
+}
+
 static double speed_of(const Contest *contest, int side)
 {
     const Score *score = &contest->scores[side];

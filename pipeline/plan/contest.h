@@ -56,6 +56,8 @@ void contest_watch(Contest *contest, const Turn *turn);
 int contest_next(const Contest *contest, const Turn *turn, double elapsed);
 /* `before` as in Contest. The challenger has the first turn. */
 void contest_begin(Contest *contest, int challenger, double before);
+/* Whether a turn has been judged since. */
+bool contest_has_begun(const Contest *contest);
 /* A challenger that cannot reach this speed need not finish its turn. */
 double contest_hopeless_speed(const Contest *contest);
 Outcome contest_judge(Contest *contest, bool is_challengers, const Turn *turn, double elapsed);

@@ -23,6 +23,11 @@ static const double PROMISING = 0.12;
 static const double DISTURBANCE = 0.5;
 /* A job that was shorter than this says too little about its codecs. */
 static const double TELLING_SECONDS = 2;
+/* A GPU takes dozens of frames before it gives one, and a slow one must finish them all. So it
+ * first gets a few by themselves. It is dropped if they take this long, and are hopelessly slow, in
+ * every one of its probes; any one may be held up by the driver. */
+static const double SLOW_PROBE = 0.05;
+enum { PROBE_FRAMES = 2, PROBES = 3 };
 
 typedef enum Phase {
     PHASE_FIXED,     /* there is nothing to choose */
@@ -53,6 +58,8 @@ struct Placer {
     int64_t waited_ns, frames_in, allocations;
     TurnTimer timer;
     double next_glance;
+    int probes_left;
+    int64_t probe_frames_in, probe_waited_ns; /* as it began */
 };
 
 static JobKind kind_of(const Placer *placer)
@@ -332,6 +339,13 @@ static void watch(Placer *placer, double now)
     look_for_challenger(placer, &turn, now);
 }
 
+static void begin_probe(Placer *placer, int left)
+{
+    placer->probes_left = left;
+    placer->probe_frames_in = placer->frames_in;
+    placer->probe_waited_ns = placer->waited_ns;
+}
+
 static const char *challenge(Placer *placer, double now)
 {
     Contest *contest = &placer->contest;
@@ -376,15 +390,28 @@ static const char *conclude(Placer *placer, int loser, Outcome outcome)
     return NULL;
 }
 
+static const char *end_turn(Placer *placer, const Turn *turn, double now)
+{
+    Contest *contest = &placer->contest;
+    const int sides = contest->holder + contest->challenger;
+    const Outcome outcome =
+        contest_judge(contest, placer->running == contest->challenger, turn, age(placer, now));
+    begin_turn(placer, now, false);
+    return outcome == OUTCOME_OPEN ? "its turn in the trial"
+                                   : conclude(placer, sides - contest->holder, outcome);
+}
+
 static const char *take_turns(Placer *placer, double now)
 {
+    if (placer->probes_left)
+        return NULL;
     /* The driver's first allocations, for the decoder too, are no fault of the placement's. */
     const int64_t allocations = placer->preparer.gpu ? gpu_allocations(placer->preparer.gpu) : 0;
     if (allocations != placer->allocations && now - placer->timer.begun < LONGEST_TURN)
         restart_turn(placer);
     placer->allocations = allocations;
 
-    Contest *contest = &placer->contest;
+    const Contest *contest = &placer->contest;
     const bool is_challengers = placer->running == contest->challenger,
                is_hopeless = is_challengers && now - placer->timer.from.wall > SHORTEST_TURN / 2 &&
                              turn_most_speed(&placer->timer, now) < contest_hopeless_speed(contest);
@@ -392,11 +419,29 @@ static const char *take_turns(Placer *placer, double now)
         return NULL;
     const Clocks clocks = read_clocks(placer);
     const Turn turn = turn_result(&placer->timer, &clocks);
-    const int sides = contest->holder + contest->challenger;
-    const Outcome outcome = contest_judge(contest, is_challengers, &turn, age(placer, now));
-    begin_turn(placer, now, false);
-    return outcome == OUTCOME_OPEN ? "its turn in the trial"
-                                   : conclude(placer, sides - contest->holder, outcome);
+    return end_turn(placer, &turn, now);
+}
+
+bool placer_ends_probe(const Placer *placer)
+{
+    return placer->probes_left && placer->frames_in - placer->probe_frames_in == PROBE_FRAMES;
+}
+
+const char *placer_judge_probe(Placer *placer)
+{
+    if (!placer->probes_left) /* it was stopped meanwhile */
+        return NULL;
+    const Route *route = placer->request.route;
+    const double seconds = seconds_of(placer->waited_ns - placer->probe_waited_ns),
+                 frames = PROBE_FRAMES * frames_for_each_input(route, &route->out);
+    const bool is_slow =
+        seconds > SLOW_PROBE && frames / seconds < contest_hopeless_speed(&placer->contest);
+    begin_probe(placer, is_slow ? placer->probes_left - 1 : 0);
+    if (!is_slow || placer->probes_left)
+        return NULL;
+    const double now = seconds_of(now_ns());
+    return end_turn(placer, &(Turn){now - placer->timer.begun, frames / seconds, .waiting = 1},
+                    now);
 }
 
 const char *placer_advise(Placer *placer, Layout ***layout)
@@ -429,6 +474,9 @@ void placer_switched(Placer *placer)
         placer->phase = PHASE_WATCHING;
     }
     begin_turn(placer, seconds_of(now_ns()), true);
+    const bool is_first_trial =
+        !has_moved && placer->running == contest->challenger && !contest_has_begun(contest);
+    begin_probe(placer, is_first_trial && uses_gpu(placer, placer->running) ? PROBES : 0);
 }
 
 void placer_stop(Placer *placer)
@@ -440,6 +488,7 @@ void placer_stop(Placer *placer)
         preparer_finish(&placer->preparer, &placer->idle, &ignored);
     layout_close(&placer->idle);
     placer->phase = PHASE_FIXED;
+    placer->probes_left = 0;
 }
 
 json_t *placer_explain(const Placer *placer)
@@ -460,7 +509,6 @@ static void remember(const Placer *placer)
     if (placer->has_judged)
         remember_winner(&kind,
                         &(Winner){placer->list.placements[contest->holder], contest->trend.speed});
-    /* The process's time is only this job's if no other runs in it. */
     const Clocks now = read_clocks(placer);
     const double chain = timings_seconds(request->context->timings, ACTIVITY_CPU_STAGES);
     if (age(placer, now.wall) > TELLING_SECONDS && request->workload.runs_alone)

@@ -32,6 +32,10 @@ void placer_account(Placer *placer, int64_t start_ns, bool has_frame);
  * and placer_switched() follows it. */
 const char *placer_advise(Placer *placer, Layout ***layout);
 void placer_switched(Placer *placer);
+/* Failing a switch: whether the chain should finish the frames that it has before it takes this
+ * one. If so, placer_judge_probe() follows, and answers as placer_advise() does. */
+bool placer_ends_probe(const Placer *placer);
+const char *placer_judge_probe(Placer *placer);
 
 /* Makes no more switches, and waits for its use of engine_prepare(). NULL is allowed. */
 void placer_stop(Placer *placer);

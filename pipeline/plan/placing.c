@@ -205,7 +205,7 @@ int placing_put(Placing *placing, AVFrame *frame, FlnError *error)
         av_frame_free(&frame);
         return status;
     }
-    if (!frame || !placing->reason)
+    if (!frame || !(placing->reason || (placing->placer && placer_ends_probe(placing->placer))))
         return put(placing, frame, error);
     placing->waiting = frame;
     placing->paused_at = now_ns();
@@ -236,6 +236,17 @@ static int finish_switch(Placing *placing, FlnError *error)
     layout_close(&placing->by_hand);
     if (placing->placer)
         placer_switched(placing->placer);
+    return 0;
+}
+
+static int end_pause(Placing *placing, FlnError *error)
+{
+    if (!placing->reason && placing->placer)
+        placing->reason = placer_judge_probe(placing->placer);
+    if (placing->reason)
+        TRY(finish_switch(placing, error));
+    else
+        engine_unpause(placing->engine);
     AVFrame *frame = placing->waiting;
     placing->waiting = NULL;
     return put(placing, frame, error);
@@ -250,7 +261,7 @@ int placing_take(Placing *placing, AVFrame **frame, FlnError *error)
             placer_account(placing->placer, start, status >= 0);
         if (status != AVERROR(EAGAIN) || !placing->waiting)
             return status;
-        TRY(finish_switch(placing, error));
+        TRY(end_pause(placing, error));
     }
 }
 

@@ -27,7 +27,7 @@ typedef struct Placing {
     Engine *engine; /* NULL between routes */
     Placer *placer; /* or NULL */
     Layout *by_hand;
-    /* While the engine is paused for a switch: */
+    /* While the engine is paused for a switch, or with no reason for a probe: */
     AVFrame *waiting;
     Layout **next;
     const char *reason;
