@@ -151,6 +151,17 @@ int file_check_absent(const char *path, FlnError *error)
     return lstat(path, &info) || file_is_special(path) ? 0 : fail_exists(error, path);
 }
 
+bool file_is_binary(const char *path)
+{
+    char start[4096];
+    FILE *file = file_is_special(path) ? NULL : fopen(path, "rbe");
+    if (!file)
+        return false;
+    const size_t size = fread(start, 1, sizeof start, file);
+    (void)fclose(file);
+    return memchr(start, 0, size);
+}
+
 static const char *scratch_parent(void)
 {
     const char *folder = getenv("TMPDIR");

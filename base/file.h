@@ -32,6 +32,8 @@ int file_check_writable(const char *path, FlnError *error);
 /* Refuses a name that needs -y. */
 int file_check_absent(const char *path, FlnError *error);
 
+/* Whether it is a regular file with a zero byte near its start, as no text has. */
+bool file_is_binary(const char *path);
 /* Whether it is an inherited descriptor, or exists and is neither a regular file nor a folder. */
 bool file_is_special(const char *path);
 /* Whether both exist and are one regular file, under whatever names. */

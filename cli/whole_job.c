@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "cli/console.h"
 #include "pipeline/route/placement.h"
+#include "pipeline/transcode/job_files.h"
 #include "pipeline/transcode/transcode.h"
 
 #define USUAL_SECONDS "10"
@@ -17,6 +18,15 @@ int whole_job_limit(Job *job, FlnError *error)
         if (is_standard_stream(job->inputs[i], STDIN_FILENO) || file_is_special(job->inputs[i]))
             return fail_usage(error,
                               "bench reads a whole job's input many times, so it must be a file.");
+    const Flags *flags = &job->output_flags;
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
+        const int writes = flag_writes_encoder_file(flag, error);
+        TRY(writes);
+        if (writes)
+            return fail_usage(error,
+                              "bench leaves no file behind, and -%s %s would. Leave that out.",
+                              flag->name, flag->value);
+    }
     for (int i = 0; i < COUNT_OF(limits); i++)
         if (flags_get(&job->input_flags, limits[i], NULL, NULL) ||
             flags_get(&job->output_flags, limits[i], NULL, NULL))

@@ -17,6 +17,9 @@ int job_add_side_file(Job *job, const char *option, const char *path, FlnError *
     return file_check_replaceable(path, error);
 }
 
+#define ENCODER_PARAMETERS "x264-params,x264opts,x265-params"
+#define ENCODER_FILES      "stats,dump-yuv,csv,recon,analysis-save"
+
 typedef struct OptionText {
     const char *name, *help;
 } OptionText;
@@ -114,9 +117,21 @@ static int add_encoder_files(Job *job, const Flag *flag, FlnError *error)
          status >= 0 && (entry = next_entry(parameters, entry));) {
         char owner[96];
         (void)snprintf(owner, sizeof owner, "-%s %s", flag->name, entry->key);
-        if (av_match_name(entry->key, "stats,dump-yuv,csv,recon,analysis-save"))
+        if (av_match_name(entry->key, ENCODER_FILES))
             status = file_set_add(job->files, &(FileUse){entry->value, FILE_SIDE, owner}, error);
     }
+    av_dict_free(&parameters);
+    return status;
+}
+
+int flag_writes_encoder_file(const Flag *flag, FlnError *error)
+{
+    if (!av_match_name(flag->name, ENCODER_PARAMETERS))
+        return !strcmp(flag->name, "x265-stats");
+    AVDictionary *parameters = NULL;
+    int status = unless_memory(av_dict_parse_string(&parameters, flag->value, "=", ":", 0), error);
+    for (const AVDictionaryEntry *entry = NULL; !status && (entry = next_entry(parameters, entry));)
+        status = av_match_name(entry->key, "pass," ENCODER_FILES);
     av_dict_free(&parameters);
     return status;
 }
@@ -128,7 +143,7 @@ static int add_flag(Job *job, const Flag *flag, int *filters, FlnError *error)
     if (!strcmp(flag->name, "attach"))
         return file_set_add(job->files, &(FileUse){flag->value, FILE_INPUT, "an attachment"},
                             error);
-    if (av_match_name(flag->name, "x264-params,x264opts,x265-params"))
+    if (av_match_name(flag->name, ENCODER_PARAMETERS))
         return add_encoder_files(job, flag, error);
     if (!strcmp(flag->name, "x265-stats"))
         return file_set_add(job->files, &(FileUse){flag->value, FILE_SIDE, "-x265-stats"}, error);
@@ -166,7 +181,14 @@ int job_add_files(Job *job, FlnError *error)
     static const char *const writers[] = {"--report", "--trace", "--save"};
     for (int i = 0; i < COUNT_OF(writers); i++) {
         const char *path = job_own(job, writers[i] + 2);
-        TRY(path ? job_add_side_file(job, writers[i], path, error) : 0);
+        if (!path)
+            continue;
+        TRY(job_add_side_file(job, writers[i], path, error));
+        /* These replace their own kind freely, but a forgotten name must not cost a video. */
+        if (!flags_get(&job->output_flags, "y", NULL, NULL) && file_is_binary(path))
+            return fail_usage(error,
+                              "%s would replace %s, which is not text. Add -y if you mean that.",
+                              writers[i], path);
     }
     return 0;
 }

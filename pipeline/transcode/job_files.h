@@ -8,3 +8,5 @@
 int job_add_files(Job *job, FlnError *error);
 /* Adds a file that `option` writes. */
 int job_add_side_file(Job *job, const char *option, const char *path, FlnError *error);
+/* Whether it has an encoder open a file by itself, where no dry run can stop it. */
+int flag_writes_encoder_file(const Flag *flag, FlnError *error);
