@@ -62,7 +62,7 @@ static const char *const typical[] = {"0", NULL};
 
 const StageClass bwdif_stage = {
     .name = "bwdif",
-    .summary = "deinterlace, keeping vertical detail",
+    .summary = "deinterlaces, keeping vertical detail",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(FieldOptions),

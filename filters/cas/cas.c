@@ -82,7 +82,7 @@ static double operations(const Stage *stage, int plane)
 
 const StageClass cas_stage = {
     .name = "cas",
-    .summary = "contrast adaptive sharpening",
+    .summary = "sharpens, adapting to the contrast",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(Cas),

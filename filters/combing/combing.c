@@ -121,7 +121,7 @@ static double operations(const Stage *stage, int plane)
 
 const StageClass combing_stage = {
     .name = "combing",
-    .summary = "measure which fields of a frame, and of the one before, match",
+    .summary = "measures which fields of a frame, and of the one before, match",
     .options = options,
     .size = sizeof(CombingStage),
     .configure = configure,

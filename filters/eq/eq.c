@@ -38,7 +38,7 @@ static const char *const typical[] = {"contrast=1.1:saturation=1.2", "gamma=1.2"
 
 const StageClass eq_stage = {
     .name = "eq",
-    .summary = "contrast, brightness, saturation and gamma",
+    .summary = "changes contrast, brightness, saturation and gamma",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(Eq),

@@ -151,7 +151,7 @@ static const char *const typical[] = {"", "60:60", NULL};
 
 const StageClass hqdn3d_stage = {
     .name = "hqdn3d",
-    .summary = "fast denoising within and across frames",
+    .summary = "denoises quickly, within and across frames",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(Hqdn3d),

@@ -91,7 +91,7 @@ static const char *const typical[] = {"h=30", NULL};
 
 const StageClass hue_stage = {
     .name = "hue",
-    .summary = "turns hues; saturation and brightness",
+    .summary = "turns hues, and changes saturation and brightness",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(Hue),

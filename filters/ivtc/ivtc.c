@@ -82,7 +82,7 @@ static void describe_launches(const Stage *stage, LaunchList *list)
 
 const StageClass ivtc_stage = {
     .name = "ivtc",
-    .summary = "give back the frames of telecined film",
+    .summary = "gives back the frames of telecined film",
     .options = options,
     .size = sizeof(Ivtc),
     .configure = configure,

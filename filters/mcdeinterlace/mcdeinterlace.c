@@ -199,7 +199,7 @@ static const char *const typical[] = {"0:quality=fast", "0:quality=best", NULL};
 
 const StageClass mcdeinterlace_stage = {
     .name = "mcdeinterlace",
-    .summary = "deinterlace along the motion, for the best picture",
+    .summary = "deinterlaces along the motion, for the best picture",
     .options = options,
     .size = sizeof(McDeinterlace),
     .configure = configure,

@@ -241,7 +241,7 @@ static const char *const typical[] = {"quality=fast", "quality=best", NULL};
 
 const StageClass mcdenoise_stage = {
     .name = "mcdenoise",
-    .summary = "denoise along the motion, at a strength that it measures",
+    .summary = "denoises along the motion, at a strength that it measures",
     .options = options,
     .size = sizeof(McDenoise),
     .configure = configure,

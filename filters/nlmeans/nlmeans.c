@@ -108,7 +108,7 @@ static const char *const typical[] = {"r=3", "r=7", "r=13", NULL};
 
 const StageClass nlmeans_stage = {
     .name = "nlmeans",
-    .summary = "non-local means: slow denoising that keeps detail",
+    .summary = "denoises slowly by non-local means, keeping detail",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(Nlmeans),

@@ -113,7 +113,7 @@ static double operations(const Stage *stage, int plane)
 
 const StageClass stats_stage = {
     .name = "stats",
-    .summary = "measure each frame's levels and combing",
+    .summary = "measures each frame's levels and combing",
     .options = options,
     .configure = configure,
     STAGE_SIMD(stats),

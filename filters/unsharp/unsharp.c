@@ -141,7 +141,7 @@ static const char *const typical[] = {"3:3:1", "5:5:1", "7:7:1", "9:9:1", "11:11
 
 const StageClass unsharp_stage = {
     .name = "unsharp",
-    .summary = "sharpen or blur with an unsharp mask",
+    .summary = "sharpens or blurs with an unsharp mask",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(Unsharp),

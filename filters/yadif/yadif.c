@@ -89,7 +89,7 @@ static const char *const typical[] = {"0", NULL};
 
 const StageClass yadif_stage = {
     .name = "yadif",
-    .summary = "deinterlace, following slanted edges",
+    .summary = "deinterlaces, following slanted edges",
     .has_lavfi_fallback = true,
     .options = options,
     .size = sizeof(FieldOptions),
