@@ -124,12 +124,16 @@ static void print_table(const json_t *rows)
                 "kernels  launch  upload    down    wait\n",
                 index ? "\n" : "", current, "");
         memcpy(heading, current, sizeof heading);
-        printf("%3.0f%c %-9s%c %7.0f %9.1f %5.1f%% %9.1f", json_number_at(row, "rank"),
+        printf("%3.0f%c %-9s%c %7.0f %9.1f %5.1f%%", json_number_at(row, "rank"),
                json_is_true(json_object_get(row, "tie")) ? '=' : ' ',
                json_text_at(row, "placement"),
                json_is_true(json_object_get(row, "planned")) ? '*' : ' ',
                json_number_at(row, "threads"), json_number_at(row, "fps"),
-               100 * json_number_at(row, "spread"), json_number_at(row, "predicted_fps"));
+               100 * json_number_at(row, "spread"));
+        if (json_is_number(json_object_get(row, "predicted_fps")))
+            printf(" %9.1f", json_number_at(row, "predicted_fps"));
+        else
+            printf(" %9s", "-");
         for (int i = 0; i < ACTIVITY_COUNT; i++)
             if (i != ACTIVITY_HOST_COPIES)
                 printf(" %7.3f",

@@ -8,8 +8,10 @@
 #include "cli/option_list.h"
 #include "cli/plan_print.h"
 #include "cli/subject.h"
+#include "encode/nvenc.h"
 #include "pipeline/plan/break_even.h"
 #include "pipeline/plan/cache.h"
+#include "pipeline/plan/codecs.h"
 #include "pipeline/plan/explain.h"
 #include "pipeline/plan/remembered.h"
 #include "pipeline/plan/search.h"
@@ -46,8 +48,8 @@ typedef struct Planning {
     Settings settings;
     Profile loaded, profile;
     const char *loaded_from;
-    bool has_borrowed;
-    Variant asked, on_cpu; /* which differ with NVDEC */
+    bool has_borrowed, has_guessed_preset; /* and said so */
+    Variant asked, on_cpu;                 /* which differ with NVDEC */
     Model model;
 } Planning;
 
@@ -150,6 +152,14 @@ static int prepare(Planning *planning, int combination, FlnError *error)
                    subject->suits_nvdec ? "the machine has no GPU"
                                         : "NVDEC cannot take this video");
     TRY(resolve(planning, &planning->asked, uses_nvdec, error));
+    const Workload *workload = &planning->asked.workload;
+    const char *preset = subject->encoder ? track_flag(subject->encoder->track, "preset") : NULL;
+    if (preset && !codecs_know_preset(preset) && workload->encode_cost > 0 &&
+        !workload->codecs_are_measured && !planning->has_guessed_preset) {
+        log_warning(&console_log,
+                    "plan knows only x264's presets, so \"%s\" is priced as the default.", preset);
+        planning->has_guessed_preset = true;
+    }
     return apply_what_ifs(planning, combination, error);
 }
 
@@ -169,12 +179,18 @@ static json_t *describe_job(const Planning *planning, const Prediction *planned)
 {
     const Route *route = planning->on_cpu.route;
     const Workload *workload = &planning->asked.workload;
+    const AVCodec *encoder =
+        planning->subject.encoder ? planning->subject.encoder->codec->codec : NULL;
+    const bool uses_nvenc = encoder && is_nvenc(encoder);
+    Workload on_cpu = planning->on_cpu.workload;
+    if (uses_nvenc)
+        codecs_assume_x264(&on_cpu);
     Model model;
     Placement cpu = {0};
     Prediction alone;
     FlnError ignored;
-    if (model_open(&model, &planning->profile, route, &planning->settings,
-                   &planning->on_cpu.workload, 1, &ignored) < 0)
+    if (model_open(&model, &planning->profile, route, &planning->settings, &on_cpu, 1, &ignored) <
+        0)
         return NULL;
     placement_fill(route, &cpu, DEVICE_CPU);
     model_predict(&model, &cpu, &alone);
@@ -183,14 +199,12 @@ static json_t *describe_job(const Planning *planning, const Prediction *planned)
                  without = frames * alone.period,
                  with = planning->profile.gpu.name[0] ? planned->startup + frames * planned->period
                                                       : NAN;
-    const AVCodec *encoder =
-        planning->subject.encoder ? planning->subject.encoder->codec->codec : NULL;
-    return json_pack("{s:s,s:s,s:o,s:b,s:b,s:o,s:o,s:o,s:o}", "decoder",
+    return json_pack("{s:s,s:s,s:o,s:b,s:b,s:b,s:o,s:o,s:o,s:o}", "decoder",
                      avcodec_get_name(planning->subject.decoder), "encoder",
                      !encoder || encoder->id == AV_CODEC_ID_WRAPPED_AVFRAME ? "" : encoder->name,
                      "codec_ms", json_number(1e3 * planned->codec_work), "codecs_measured",
                      workload->codecs_are_measured, "nvdec", planning->asked.route->from_gpu,
-                     "video_seconds", json_number(clip_seconds(route, frames)),
+                     "nvenc", uses_nvenc, "video_seconds", json_number(clip_seconds(route, frames)),
                      "seconds_without_gpu", json_number(without), "seconds_with_gpu",
                      json_number(with), "speedup", json_number(without / with));
 }
@@ -264,8 +278,24 @@ static int print_plans(const Planning *planning, FlnError *error)
     else if (planning->wants_details)
         print_graph_plan(planning->plans);
     else
-        print_plan_rows(planning->rows);
+        print_plan_rows(planning->rows, subject_chain_count(&planning->subject));
     return 0;
+}
+
+static void warn_of_overridden(Job *job)
+{
+    static const char *const settings[] = {"gpu", "gpu-api", "isa"}, *const limits[] = {"t", "to",
+                                                                                        "frames"};
+    for (int i = 0; job_own(job, "machine") && i < COUNT_OF(settings); i++)
+        if (flags_get(&job->given_settings, settings[i], NULL, NULL))
+            log_warning(&console_log, "plan has ignored --%s. --machine decides that.",
+                        settings[i]);
+    for (int i = 0; job_own(job, "duration") && i < COUNT_OF(limits); i++)
+        if (flags_get(&job->input_flags, limits[i], NULL, NULL) ||
+            flags_get(&job->output_flags, limits[i], NULL, NULL))
+            log_warning(&console_log, "plan has ignored -%s. --duration decides that.", limits[i]);
+    if (job_own(job, "json") && job_own(job, "csv"))
+        log_warning(&console_log, "plan has ignored --csv. It prints JSON.");
 }
 
 static int plan(Planning *planning, FlnError *error)
@@ -284,6 +314,7 @@ static int plan(Planning *planning, FlnError *error)
         return fail_usage(error, "--decoder is for a clip that is not at hand. Leave it out.");
     const char *size = planning->lists[SIZE].items[0];
     TRY(subject_open(&planning->subject, job, *size ? size : NULL, &planning->starter, error));
+    warn_of_overridden(job);
     planning->wants_details = job_own(job, "json") || (count == 1 && !job_own(job, "csv"));
     for (int number = 0; number < count; number++) {
         for (int i = AXES - 1, rest = number / what_ifs; i >= 0; rest /= planning->lists[i--].count)

@@ -49,8 +49,12 @@ static const char *as_duration(double seconds, char text[32])
 
 #define DURATION(object, key) as_duration(json_number_at(object, key), (char[32]){0})
 
-static void print_job(const json_t *job)
+static void print_job(const json_t *plan)
 {
+    const json_t *job = json_object_get(plan, "job");
+    const bool uses_nvenc = json_is_true(json_object_get(job, "nvenc")),
+               uses_gpu = uses_nvenc || json_is_true(json_object_get(job, "nvdec")) ||
+                          json_array_size(json_object_get(plan, "transfers"));
     const char *encoder = json_text_at(job, "encoder");
     printf("\nThe codecs are %s and %s, at %.2f ms of a core a frame: %s.\n",
            json_text_at(job, "decoder"),
@@ -58,16 +62,19 @@ static void print_job(const json_t *job)
            json_number_at(job, "codec_ms"),
            json_is_true(json_object_get(job, "codecs_measured")) ? "as an earlier job measured"
                                                                  : "a rough guess");
-    printf("The whole job, for %s of video: %s without a GPU", DURATION(job, "video_seconds"),
-           DURATION(job, "seconds_without_gpu"));
-    if (json_is_number(json_object_get(job, "seconds_with_gpu")))
+    printf("The whole job, for %s of video: %s without a GPU%s", DURATION(job, "video_seconds"),
+           DURATION(job, "seconds_without_gpu"),
+           uses_nvenc ? " (by x264 at its default preset)" : "");
+    if (!json_is_number(json_object_get(job, "seconds_with_gpu")))
+        printf(". --machine asks about a machine that has one.\n");
+    else if (!uses_gpu)
+        printf(", and the same with it, since this placement leaves it idle.\n");
+    else
         printf(", and %s with it (%.2f times as fast).\n", DURATION(job, "seconds_with_gpu"),
                json_number_at(job, "speedup"));
-    else
-        printf(". --machine asks about a machine that has one.\n");
 }
 
-void print_plan_rows(const json_t *rows)
+void print_plan_rows(const json_t *rows, int chains)
 {
     size_t index;
     const json_t *row;
@@ -75,7 +82,7 @@ void print_plan_rows(const json_t *rows)
            "threads", "video", "placement", "job fps", "without GPU", "with GPU");
     json_array_foreach(rows, index, row) {
         const char *without = json_text_at(row, "without"), *set = json_text_at(row, "set");
-        printf("%-10s %7.0f %9s  %-9s %9.1f %11s %9s  %s%s%s%s%s%s\n", json_text_at(row, "size"),
+        printf("%-10s %7.0f %9s  %-9s %9.1f %11s %9s  %s%s%s%s%s%s", json_text_at(row, "size"),
                json_number_at(row, "threads"), DURATION(row, "video_seconds"),
                json_text_at(row, "placement"), json_number_at(row, "predicted_job_fps"),
                DURATION(row, "seconds_without_gpu"),
@@ -85,7 +92,13 @@ void print_plan_rows(const json_t *rows)
                json_text_at(row, "machine"),
                json_is_true(json_object_get(row, "modelled")) ? " (modelled, not measured)" : "",
                *set ? ", if " : "", set, *without ? ", without " : "", without);
+        if (chains > 1)
+            printf("; chain %zu: %s", index % (size_t)chains, json_text_at(row, "chain"));
+        putchar('\n');
     }
+    if (chains > 1)
+        printf("\nEach row is one chain with its codecs. The job's time is about the sum over its "
+               "chains.\n");
 }
 
 static void print_machine(const json_t *plan)
@@ -113,7 +126,8 @@ static void print_steps(const json_t *plan)
         printf("  %-13s %-6s %9.3f  %s", json_text_at(stage, "name"), json_text_at(stage, "device"),
                json_number_at(stage, "predicted_ms"), json_text_at(stage, "output"));
         if (*from)
-            printf("  %s became %s=%s", from, json_text_at(stage, "name"), options);
+            printf("  %s became %s%s%s", from, json_text_at(stage, "name"), *options ? "=" : "",
+                   options);
         printf("%s\n", json_text_at(stage, "kind")[0] == 'l' ? "  (libavfilter)" : "");
     }
     print_transfers(plan, index);
@@ -157,5 +171,5 @@ void print_plan(const json_t *plan)
     print_break_even(json_object_get(plan, "break_even"));
     if (*json_text_at(plan, "suggestion"))
         printf("\n%s\n", json_text_at(plan, "suggestion"));
-    print_job(json_object_get(plan, "job"));
+    print_job(plan);
 }

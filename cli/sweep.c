@@ -264,7 +264,11 @@ int sweep_open(Sweep *sweep, Job *job, FlnError *error)
     if (!*job_chain(job) && !job_has_graph(job))
         return fail_usage(error, "there is no chain to time. Give one with -vf.");
     TRY(route_check_spec(&sweep->spec, NULL, error));
-    TRY(sweep->times_whole_jobs ? 0 : job_check_names(job, 0, error));
+    if (!sweep->times_whole_jobs && job->name_count)
+        return fail_usage(error,
+                          "\"%s\" is not an option. As an output it asks for whole jobs, which "
+                          "need -i, and take neither --size nor --working-set.",
+                          job_name(job, 0));
     TRY(sweep->times_whole_jobs ? load_job(sweep, error) : load_sizes(sweep, error));
     Profile *profile = av_malloc(sizeof *profile);
     sweep->comparison.candidates = av_calloc(MAX_CANDIDATES, sizeof *sweep->comparison.candidates);

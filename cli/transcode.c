@@ -28,9 +28,9 @@ static void on_message(void *opaque, FlnLevel level, const char *text)
 
 static void say_time(const char *name, const char *where, double seconds, double frames)
 {
-    if (seconds > 0)
+    if (seconds > 0 && frames > 0)
         console_say("  %-16s %-4s %8.2f s %9.3f ms a frame", name, where, seconds,
-                    1e3 * seconds / FFMAX(frames, 1));
+                    1e3 * seconds / frames);
 }
 
 static void summarise(const json_t *report)
@@ -42,20 +42,30 @@ static void summarise(const json_t *report)
     const json_t *split = json_object_get(report, "split"), *stage;
     const double frames = json_number_at(report, "frames_in");
     const char *placement = json_text_at(report, "placement");
-    console_say("%s: %.0f frames in %.2f s, %.1f fps%s%s; busiest: %s",
-                json_text_at(report, "output"),
-                json_number_at(json_array_get(json_object_get(report, "outputs"), 0), "frames"),
-                json_number_at(report, "seconds"), json_number_at(report, "fps"),
-                *placement ? ", placement " : "", placement, json_text_at(report, "bottleneck"));
+    const char *busiest = json_text_at(report, "bottleneck");
+    if (frames > 0)
+        console_say("%s: %.0f frames in %.2f s, %.1f fps%s%s; busiest: %s",
+                    json_text_at(report, "output"),
+                    json_number_at(json_array_get(json_object_get(report, "outputs"), 0), "frames"),
+                    json_number_at(report, "seconds"), json_number_at(report, "fps"),
+                    *placement ? ", placement " : "", placement,
+                    strcmp(busiest, "other_tracks") != 0 ? busiest : "other tracks");
+    else
+        console_say("%s: done in %.2f s, with no video decoded", json_text_at(report, "output"),
+                    json_number_at(report, "seconds"));
     size_t index;
     const json_t *switches = json_object_get(report, "switches"), *change, *output;
     json_array_foreach(json_object_get(report, "outputs"), index, output)
         if (index)
             console_say("%s: %.0f frames", json_text_at(output, "name"),
                         json_number_at(output, "frames"));
-    json_array_foreach(switches, index, change)
-        console_say("  frame %.0f: to %s, %s", json_number_at(change, "frame"),
+    json_array_foreach(switches, index, change) {
+        char chain[32] = "";
+        if (json_array_size(json_object_get(report, "chains")) > 1)
+            (void)snprintf(chain, sizeof chain, "chain %.0f, ", json_number_at(change, "chain"));
+        console_say("  %sframe %.0f: to %s, %s", chain, json_number_at(change, "frame"),
                     json_text_at(change, "placement"), json_text_at(change, "reason"));
+    }
     if (index)
         console_say("  %s", json_text_at(json_object_get(report, "plan"), "reason"));
     say_time("decode", "", json_number_at(split, "decode"), frames);

@@ -113,7 +113,9 @@ int fields_check_frame(const Track *track, const AVCodecContext *codec, const AV
     else
         TRY(log_loss(track->log, error,
                      "the video is interlaced, and %s in %s cannot mark these frames so: players "
-                     "will show combing. Add -vf deinterlace, or choose another encoder.",
-                     codec->codec->name, track->muxer->container->oformat->name));
+                     "will show combing. Add -vf deinterlace, or %s.",
+                     codec->codec->name, track->muxer->container->oformat->name,
+                     can_code_fields(codec) ? "-flags +ildct to keep the fields"
+                                            : "choose another encoder"));
     return true;
 }

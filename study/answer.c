@@ -87,7 +87,7 @@ static void write_ratios(Page *page)
         page, "p class=\"note\"",
         "In brackets is a 95%% interval. Speeds are equal if all of it lies within %s of 1, and "
         "undecided if it holds 1 and reaches further. One of two equal speeds is just ahead if the "
-        "interval leaves 1 out; that is enough to reproduce a slight lead.",
+        "interval leaves 1 out; that reproduces a slight lead.",
         PERCENT(EQUAL_MARGIN));
 }
 

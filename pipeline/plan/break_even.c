@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "pipeline/plan/explain.h"
 #include "pipeline/plan/search.h"
 #include "pipeline/route/placement.h"
 
@@ -61,7 +62,8 @@ static double flip_by_length(const Model *model, const Placement *given)
 
 json_t *break_even_points(const Model *model, const Placement *given)
 {
-    const bool applies = model->profile->gpu.name[0] && !placement_uses_gpu(model->route, given);
+    const bool applies = model->profile->gpu.name[0] && !placement_uses_gpu(model->route, given) &&
+                         !explain_lack_of_choice(model->route, given, true);
     const double frames = applies ? flip_by_length(model, given) : NAN;
     return json_pack("{s:b,s:o,s:o,s:o}", "applies", applies, "sizes",
                      applies ? flips_by_size(model, given) : json_array(), "frames",

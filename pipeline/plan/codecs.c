@@ -6,10 +6,22 @@
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
+enum { USUAL_ENCODER = 35 }; /* nanoseconds, as x264 takes at its default preset */
+
 typedef struct Guess {
     const char *names;
     double value;
 } Guess;
+
+/* x264's, which x265 shares. */
+static const Guess presets[] = {{"ultrafast", 0.12},
+                                {"superfast", 0.25},
+                                {"veryfast", 0.4},
+                                {"faster,fast", 0.7},
+                                {"medium", 1},
+                                {"slow", 1.6},
+                                {"slower,veryslow,placebo", 5},
+                                {NULL, 1}};
 
 static double look_up(const Guess *guesses, const char *name)
 {
@@ -35,14 +47,7 @@ static double encoder_pixel_cost(const AVCodecContext *encoder)
                                         {"mpeg1video,mpeg2video,mpeg4,mjpeg,huffyuv,utvideo", 4},
                                         {"libx265,libsvtav1,libvpx-vp9", 120},
                                         {"libaom-av1", 1000},
-                                        {NULL, 35}};
-    static const Guess presets[] = {{"ultrafast", 0.12},
-                                    {"superfast", 0.25},
-                                    {"veryfast", 0.4},
-                                    {"faster,fast", 0.7},
-                                    {"slow", 1.6},
-                                    {"slower,veryslow,placebo", 5},
-                                    {NULL, 1}};
+                                        {NULL, USUAL_ENCODER}};
     double cost = 1e-9 * look_up(nanoseconds, encoder->codec->name);
     uint8_t *preset = NULL;
     if (encoder->codec->priv_class && av_opt_get(encoder->priv_data, "preset", 0, &preset) >= 0 &&
@@ -50,6 +55,19 @@ static double encoder_pixel_cost(const AVCodecContext *encoder)
         cost *= look_up(presets, (const char *)preset);
     av_free(preset);
     return cost;
+}
+
+bool codecs_know_preset(const char *name)
+{
+    const Guess *preset = presets;
+    while (preset->names && !av_match_name(name, preset->names))
+        preset++;
+    return preset->names;
+}
+
+void codecs_assume_x264(Workload *workload)
+{
+    workload->encode_cost = 1e-9 * USUAL_ENCODER;
 }
 
 static uint32_t hash_text(uint32_t hash, const char *text)

@@ -11,3 +11,7 @@
  * encoder, they are not read. */
 void codecs_describe(Workload *workload, enum AVCodecID decoder, bool is_nvdec,
                      const AVCodecContext *encoder, const Flags *flags);
+/* Any other is priced as the default. */
+bool codecs_know_preset(const char *name);
+/* For a machine that lacks the encoder that was asked for. */
+void codecs_assume_x264(Workload *workload);

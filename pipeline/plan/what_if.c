@@ -13,7 +13,8 @@ typedef struct Unit {
     double size;
 } Unit;
 
-static const Unit rates[] = {{"GB/s", 1e9}, {"MB/s", 1e6}, {"TB/s", 1e12}, {0}},
+static const Unit rates[] = {{"GB/s", 1e9},     {"MB/s", 1e6},     {"TB/s", 1e12},
+                             {"Gb/s", 1e9 / 8}, {"Mb/s", 1e6 / 8}, {0}},
                   times[] = {{"us", 1e-6}, {"µs", 1e-6}, {"ns", 1e-9}, {"ms", 1e-3}, {"s", 1}, {0}},
                   factors[] = {{"x", 1}, {0}}, counts[] = {{"", 1}, {0}};
 
@@ -99,7 +100,7 @@ static double parse_quantity(const char *text, const Unit *unit)
     const NumericLocale locale = numeric_locale_enter();
     const double number = strtod(text, &end);
     numeric_locale_leave(locale);
-    while (unit->name && av_strcasecmp(end, unit->name))
+    while (unit->name && strcmp(end, unit->name) != 0)
         unit++;
     return number > 1e-9 && number < 1e9 ? number * unit->size : 0;
 }
@@ -115,7 +116,7 @@ int what_if_apply(const char *setting, Profile *profile, FlnError *error)
     TRY(index);
     const struct Figure *figure = &figures[index];
     const double value = equals ? parse_quantity(equals + 1, figure->units) : 0;
-    if (value <= 0)
+    if (value <= 0 || (figure->units == counts && value != floor(value)))
         return fail_usage(error, "--set takes a positive value such as %s=%s, not \"%s\".", name,
                           figure->example, setting);
     if (figure->needs_gpu && !profile->gpu.name[0])

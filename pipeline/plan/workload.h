@@ -10,7 +10,7 @@ typedef struct Workload {
     bool input_is_pageable; /* the decoder cannot write into pinned memory */
     uint32_t codecs;        /* a hash of their names and options; 0 if they are the caller's own */
     bool codecs_are_measured;
-    bool runs_alone; /* in its process */
+    bool runs_alone; /* its process does little but run the chain and the codecs */
 } Workload;
 
 static inline double format_pixels(const VideoFormat *format)

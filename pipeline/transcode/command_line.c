@@ -138,6 +138,10 @@ static int check_library_option(const Parser *parser, const char *name)
                           "FFmpeg's -%s is not supported. Ask ffmpeg; \"framelane stages\" lists "
                           "our own filters.",
                           name);
+    if (av_match_name(name, "itsscale,apad,map_channel"))
+        return fail_usage(
+            parser->error,
+            "FFmpeg's -%s is not supported. The filters setpts, apad and pan do such work.", name);
     Nearest nearest = {.word = name};
     bool has_value;
     options_offer(&nearest, SIDE_NEAREST, SIDE_IDLE);

@@ -179,12 +179,22 @@ static int check_letters(const char *option, const char *place, int stages, FlnE
                : 0;
 }
 
+static bool filters_sound(const Job *job)
+{
+    const Flags *flags = &job->output_flags;
+    for (const Flag *flag = flags->items; flag < flags->items + flags->count; flag++)
+        if (!strcmp(flag->name, "filter") && !flag_is_chain(flag))
+            return true;
+    return false;
+}
+
 static int open_chains(Session *session, FlnError *error)
 {
     ChainShare share = {.switches = session->switches,
                         .switch_count = session->switch_count,
                         .parts = session->part.count,
-                        .runs_alone = !session->request.has_company && session_is_linear(session)};
+                        .runs_alone = !session->request.has_company && session_is_linear(session) &&
+                                      !filters_sound(session->set.job)};
     for (int i = 0; i < session->chain_count; i++)
         share.letters += session->chains[i]->spec.count;
     TRY(check_letters("--place", session->set.job->settings.place, share.letters, error));

@@ -102,6 +102,27 @@ class Plans(Case):
         )
         self.assertGreater(self.plan("h100-host", *job)["job"]["speedup"], 2)
 
+    def test_the_machine_without_a_gpu_has_no_nvenc(self):
+        if "h264_nvenc" not in self.execute(["ffmpeg", "-encoders"]).stdout.decode():
+            self.skipTest("this FFmpeg has no NVENC")
+        job = ["--size", "720x480", "-vf", "hqdn3d", "--duration", 3600, "-f", "matroska", "-c:v"]
+        nvenc, x264 = (self.plan("desktop-rtx4060", *job, name)["job"]
+                       for name in ("h264_nvenc", "libx264"))
+        self.assertEqual(nvenc["seconds_without_gpu"], x264["seconds_without_gpu"])
+        self.assertLess(nvenc["seconds_with_gpu"], x264["seconds_with_gpu"] / 4)
+
+    def test_a_plan_says_what_it_has_not_priced(self):
+        job = ["plan", "--machine", PROFILES / "h100-host.json", "--size", "720x480", "-vf", "restore"]
+        words = self.framelane(*job, "--place", "cpu").stdout.decode()
+        self.assertIn("this placement leaves it idle", words)
+        self.assertNotIn("long enough", words)
+        for preset, is_guessed in (("veryslw", True), ("medium", False)):
+            self.assertEqual("priced as the default" in
+                             self.framelane(*job, "-preset", preset, "out.mp4").text, is_guessed)
+        bits, same = (self.document(*job, "--place", "gpu", "--set", f"link={rate}")["predicted_fps"]
+                      for rate in ("1Gb/s", "125MB/s"))
+        self.assertEqual(bits, same)
+
     def test_nvdec_is_planned_for_on_a_machine_that_is_not_at_hand(self):
         self.clip()
         for subject in (["-i", "in.mkv"], ["--size", "1920x1080"]):
@@ -310,6 +331,24 @@ class WithoutGpu(Case):
         self.assertTrue(all(row["split"]["encode"] > 0 for row in result["results"]))
         self.assertEqual((Path("out.mkv").read_text(), os.listdir("scratch")), ("mine", []))
         self.assertIn("leave behind", self.framelane(*job, "out.m3u8", env=env, status=2).text)
+        Path("notes").write_text("mine")
+        refused = self.framelane(*job, "-x264-params", "pass=1:stats=notes", "out.mkv", env=env,
+                                 status=2)
+        self.assertIn("leaves no file behind", refused.text)
+        self.assertEqual(Path("notes").read_text(), "mine")
+
+    def test_a_report_or_profile_replaces_no_video_without_y(self):
+        self.clip()
+        video = Path("in.mkv").read_bytes()
+        Path("tape.mkv").write_bytes(video)
+        job = ["-i", "in.mkv", "-f", "null", "-"]
+        for command in (["devices", "--save", "tape.mkv"], ["--report", "tape.mkv", *job],
+                        ["--trace", "tape.mkv", *job]):
+            self.assertIn("which is not text", self.framelane(*command, env=self.env, status=2).text)
+            self.assertEqual(Path("tape.mkv").read_bytes(), video)
+        self.framelane("-y", "--report", "tape.mkv", *job)
+        self.framelane("--report", "tape.mkv", *job)
+        self.assertIn("frames", json.loads(Path("tape.mkv").read_text()))
 
     def test_no_command_ignores_an_option_in_silence(self):
         self.clip()
@@ -321,6 +360,9 @@ class WithoutGpu(Case):
                 (["preview", "-i", "in.mkv", "-vf", "eq", "--out", "p.png", "--threads", 1], []),
                 (["bench", "--size", "64x48", "-vf", "eq", "-c:v", "ffv1", "--time", 0.1], ["-c"]),
                 (["plan", "-i", "in.mkv", "-vf", "eq", "-an", "-progress", "p.txt"], ["-progress"]),
+                (["plan", "-i", "in.mkv", "-vf", "eq", "--machine", PROFILES / "h100-host.json",
+                  "--isa", "c", "--duration", 9, "-t", 1, "--csv", "--json"],
+                 ["--isa", "-t", "--csv"]),
                 (["batch", "in.mkv", "-vf", "eq", "-crf", 30, "--threads", 1, "--out", "d"], [])):
             self.assertEqual(
                 re.findall(r"has ignored (\S+)\.", self.framelane(*command, env=self.env).text),

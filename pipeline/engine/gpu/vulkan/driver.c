@@ -61,8 +61,8 @@ int vulkan_check(VkResult result, const char *call, FlnError *error)
                     "the GPU is out of memory. Free some, or use --place cpu.");
     case VK_ERROR_DEVICE_LOST:
         return fail(error, AVERROR_EXTERNAL,
-                    "the GPU was lost: it was reset or removed, or its driver failed. Run the job "
-                    "again, or use --place cpu.");
+                    "the GPU was lost: it was reset or removed, or its driver failed. --place cpu "
+                    "does without it.");
     default:
         return result < 0 ? fail(error, AVERROR_EXTERNAL, "Vulkan failed in %s (%d).", call, result)
                           : 0;
