@@ -64,11 +64,14 @@ class Reports(Case):
             self.assertEqual(Path("out", name).read_text(), (SAVED / name).read_text())
         xml.parse("out/chart.svg")
         page = Path("out/report.html").read_text()
-        self.assertNotRegex(page, r'<script|src=|href="[^#]|fewer than six')
-        for words in ("did not run", "was interrupted"):
-            self.assertEqual(words in page, not self.results["complete"])
+        self.assertNotRegex(page, r'<script|src=|href="[^#]|fewer than six|did not run|interrupted')
         self.assertLessEqual(set(re.findall(r'href="#(\w+)', page)),
                              set(re.findall(r'id="(\w+)', page)))
+
+    def test_an_interrupted_study_says_so(self):
+        self.results["complete"] = False
+        self.results["experiments"].pop()
+        self.assertRegex(self.draw(), 'was interrupted.*"reduction" did not run')
 
     def test_the_verdict_on_2009_is_about_the_whole_job(self):
         for whole, chain, headline, in_whole, in_chain in [
