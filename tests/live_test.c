@@ -124,12 +124,12 @@ static void a_trial_changes_no_frame_and_is_remembered_for_a_while(void **state)
     (void)state;
     const Result tried = run("auto", 0, "own frames");
     assert_string_equal(tried.first_switch, "a trial");
-    assert_int_equal(tried.sum, run("cpu", tried.frames, NULL).sum);
+    assert_int_equal(tried.sum, run("cpu", tried.frames, "").sum);
 
     set_in_every_entry("devices", json_string("cggc"));
     const Result recalled = run("auto", 0, "earlier job");
     assert_string_equal(recalled.placement, "cggc");
-    assert_int_equal(recalled.sum, run("cpu", recalled.frames, NULL).sum);
+    assert_int_equal(recalled.sum, run("cpu", recalled.frames, "").sum);
 
     set_in_every_entry("time", json_integer(time(NULL) - INT64_C(8) * 24 * 3600));
     assert_string_equal(run("auto", 0, "taking turns").first_switch, "a trial");
@@ -158,7 +158,7 @@ static void a_hopeless_gpu_gets_only_its_probes(void **state)
     chain_text = "mcdeinterlace=quality=fast,hqdn3d,nlmeans";
     const Result tried = run("auto", 0, "own frames");
     assert_int_equal(tried.first_trial, 6);
-    assert_int_equal(tried.sum, run("cpu", tried.frames, NULL).sum);
+    assert_int_equal(tried.sum, run("cpu", tried.frames, "").sum);
 }
 
 int main(void)
