@@ -112,16 +112,17 @@ class Plans(Case):
         self.assertLess(nvenc["seconds_with_gpu"], x264["seconds_with_gpu"] / 4)
 
     def test_a_plan_says_what_it_has_not_priced(self):
-        job = ["plan", "--machine", PROFILES / "h100-host.json", "--size", "720x480", "-vf", "restore"]
+        job = ["plan", "--machine", PROFILES / "h100-host.json", "--size", "720x480",
+               "-vf", "restore"]
         words = self.framelane(*job, "--place", "cpu").stdout.decode()
         self.assertIn("this placement leaves it idle", words)
         self.assertNotIn("long enough", words)
         for preset, is_guessed in (("veryslw", True), ("medium", False)):
             self.assertEqual("priced as the default" in
                              self.framelane(*job, "-preset", preset, "out.mp4").text, is_guessed)
-        bits, same = (self.document(*job, "--place", "gpu", "--set", f"link={rate}")["predicted_fps"]
+        bits, same = (self.document(*job, "--place", "gpu", "--set", f"link={rate}")
                       for rate in ("1Gb/s", "125MB/s"))
-        self.assertEqual(bits, same)
+        self.assertEqual(bits["predicted_fps"], same["predicted_fps"])
 
     def test_nvdec_is_planned_for_on_a_machine_that_is_not_at_hand(self):
         self.clip()
@@ -344,7 +345,8 @@ class WithoutGpu(Case):
         job = ["-i", "in.mkv", "-f", "null", "-"]
         for command in (["devices", "--save", "tape.mkv"], ["--report", "tape.mkv", *job],
                         ["--trace", "tape.mkv", *job]):
-            self.assertIn("which is not text", self.framelane(*command, env=self.env, status=2).text)
+            refused = self.framelane(*command, env=self.env, status=2)
+            self.assertIn("which is not text", refused.text)
             self.assertEqual(Path("tape.mkv").read_bytes(), video)
         self.framelane("-y", "--report", "tape.mkv", *job)
         self.framelane("--report", "tape.mkv", *job)
