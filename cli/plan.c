@@ -130,6 +130,19 @@ static int apply_what_ifs(Planning *planning, int combination, FlnError *error)
     return 0;
 }
 
+static void warn_of_unknown_preset(Planning *planning)
+{
+    const Subject *subject = &planning->subject;
+    const Workload *workload = &planning->asked.workload;
+    const char *preset = subject->encoder ? track_flag(subject->encoder->track, "preset") : NULL;
+    if (preset && !codecs_know_preset(preset) && workload->encode_cost > 0 &&
+        !workload->codecs_are_measured && !planning->has_guessed_preset) {
+        log_warning(&console_log,
+                    "plan knows only x264's presets, so \"%s\" is priced as the default.", preset);
+        planning->has_guessed_preset = true;
+    }
+}
+
 static int prepare(Planning *planning, int combination, FlnError *error)
 {
     const Subject *subject = &planning->subject;
@@ -152,14 +165,7 @@ static int prepare(Planning *planning, int combination, FlnError *error)
                    subject->suits_nvdec ? "the machine has no GPU"
                                         : "NVDEC cannot take this video");
     TRY(resolve(planning, &planning->asked, uses_nvdec, error));
-    const Workload *workload = &planning->asked.workload;
-    const char *preset = subject->encoder ? track_flag(subject->encoder->track, "preset") : NULL;
-    if (preset && !codecs_know_preset(preset) && workload->encode_cost > 0 &&
-        !workload->codecs_are_measured && !planning->has_guessed_preset) {
-        log_warning(&console_log,
-                    "plan knows only x264's presets, so \"%s\" is priced as the default.", preset);
-        planning->has_guessed_preset = true;
-    }
+    warn_of_unknown_preset(planning);
     return apply_what_ifs(planning, combination, error);
 }
 
@@ -284,16 +290,15 @@ static int print_plans(const Planning *planning, FlnError *error)
 
 static void warn_of_overridden(Job *job)
 {
-    static const char *const settings[] = {"gpu", "gpu-api", "isa"}, *const limits[] = {"t", "to",
-                                                                                        "frames"};
+    static const char *const settings[] = {"gpu", "gpu-api", "isa"};
     for (int i = 0; job_own(job, "machine") && i < COUNT_OF(settings); i++)
         if (flags_get(&job->given_settings, settings[i], NULL, NULL))
             log_warning(&console_log, "plan has ignored --%s. --machine decides that.",
                         settings[i]);
-    for (int i = 0; job_own(job, "duration") && i < COUNT_OF(limits); i++)
-        if (flags_get(&job->input_flags, limits[i], NULL, NULL) ||
-            flags_get(&job->output_flags, limits[i], NULL, NULL))
-            log_warning(&console_log, "plan has ignored -%s. --duration decides that.", limits[i]);
+    for (int i = 0; job_own(job, "duration") && job_limits[i]; i++)
+        if (job_has_flag(job, job_limits[i]))
+            log_warning(&console_log, "plan has ignored -%s. --duration decides that.",
+                        job_limits[i]);
     if (job_own(job, "json") && job_own(job, "csv"))
         log_warning(&console_log, "plan has ignored --csv. It prints JSON.");
 }

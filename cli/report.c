@@ -1,3 +1,4 @@
+#include <libavutil/avstring.h>
 
 #include "base/file.h"
 #include "cli/commands.h"

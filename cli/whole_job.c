@@ -13,7 +13,6 @@
 
 int whole_job_limit(Job *job, FlnError *error)
 {
-    static const char *const limits[] = {"t", "to", "frames"};
     for (int i = 0; i < job->input_count; i++)
         if (is_standard_stream(job->inputs[i], STDIN_FILENO) || file_is_special(job->inputs[i]))
             return fail_usage(error,
@@ -27,9 +26,8 @@ int whole_job_limit(Job *job, FlnError *error)
                               "bench leaves no file behind, and -%s %s would. Leave that out.",
                               flag->name, flag->value);
     }
-    for (int i = 0; i < COUNT_OF(limits); i++)
-        if (flags_get(&job->input_flags, limits[i], NULL, NULL) ||
-            flags_get(&job->output_flags, limits[i], NULL, NULL))
+    for (int i = 0; job_limits[i]; i++)
+        if (job_has_flag(job, job_limits[i]))
             return 0;
     log_notice(&console_log,
                "each run takes up to " USUAL_SECONDS " s of the input; -t changes that.");

@@ -23,11 +23,12 @@ static const Guess presets[] = {{"ultrafast", 0.12},
                                 {"slower,veryslow,placebo", 5},
                                 {NULL, 1}};
 
-static double look_up(const Guess *guesses, const char *name)
+/* The last has no names, and stands for any other. */
+static const Guess *look_up(const Guess *guesses, const char *name)
 {
     while (guesses->names && !av_match_name(name, guesses->names))
         guesses++;
-    return guesses->value;
+    return guesses;
 }
 
 static double decoder_pixel_cost(enum AVCodecID decoder, bool is_nvdec)
@@ -37,7 +38,7 @@ static double decoder_pixel_cost(enum AVCodecID decoder, bool is_nvdec)
                                         {"mpeg1video,mpeg2video,mpeg4,dvvideo", 1},
                                         {"ffv1,jpeg2000", 20},
                                         {NULL, 3}};
-    return is_nvdec ? 0.1e-9 : 1e-9 * look_up(nanoseconds, avcodec_get_name(decoder));
+    return is_nvdec ? 0.1e-9 : 1e-9 * look_up(nanoseconds, avcodec_get_name(decoder))->value;
 }
 
 static double encoder_pixel_cost(const AVCodecContext *encoder)
@@ -48,21 +49,18 @@ static double encoder_pixel_cost(const AVCodecContext *encoder)
                                         {"libx265,libsvtav1,libvpx-vp9", 120},
                                         {"libaom-av1", 1000},
                                         {NULL, USUAL_ENCODER}};
-    double cost = 1e-9 * look_up(nanoseconds, encoder->codec->name);
+    double cost = 1e-9 * look_up(nanoseconds, encoder->codec->name)->value;
     uint8_t *preset = NULL;
     if (encoder->codec->priv_class && av_opt_get(encoder->priv_data, "preset", 0, &preset) >= 0 &&
         preset)
-        cost *= look_up(presets, (const char *)preset);
+        cost *= look_up(presets, (const char *)preset)->value;
     av_free(preset);
     return cost;
 }
 
 bool codecs_know_preset(const char *name)
 {
-    const Guess *preset = presets;
-    while (preset->names && !av_match_name(name, preset->names))
-        preset++;
-    return preset->names;
+    return look_up(presets, name)->names;
 }
 
 void codecs_assume_x264(Workload *workload)

@@ -57,6 +57,14 @@ bool job_has_graph(const Job *job)
     return false;
 }
 
+const char *const job_limits[] = {"t", "to", "frames", NULL};
+
+bool job_has_flag(Job *job, const char *name)
+{
+    return flags_get(&job->input_flags, name, NULL, NULL) ||
+           flags_get(&job->output_flags, name, NULL, NULL);
+}
+
 int job_check_names(const Job *job, int most, FlnError *error)
 {
     if (job->name_count <= most)

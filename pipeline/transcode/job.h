@@ -44,6 +44,9 @@ void job_output_flags(const Job *job, int index, Flags *flags);
 const char *job_chain(const Job *job);
 /* Whether it has -filter_complex. */
 bool job_has_graph(const Job *job);
+/* The options that shorten a job, ending with NULL; and whether an input or an output has one. */
+extern const char *const job_limits[];
+bool job_has_flag(Job *job, const char *name);
 /* Fails if there are more names than `most`. */
 int job_check_names(const Job *job, int most, FlnError *error);
 /* Reads "K/N"; with no text, that is 1/1. */
